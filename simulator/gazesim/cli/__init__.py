@@ -1,0 +1,37 @@
+"""The `gazesim` command. Each subcommand is a file, and imports the library only when it runs."""
+
+import sys
+
+import typer
+
+from gazesim.cli import export, import_, inspect, play, report, run, synth, train_gaze, train_motion, tune
+from gazesim.errors import InputError
+
+app = typer.Typer(
+    help="Replay camera and IMU streams through recalibration policies for mobile gaze tracking.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command("run")(run.command)
+app.command("import")(import_.command)
+app.command("inspect")(inspect.command)
+app.command("synth")(synth.command)
+app.command("tune")(tune.command)
+app.command("report")(report.command)
+app.command("play")(play.command)
+app.command("export")(export.command)
+
+train = typer.Typer(help="Train a motion model or a gaze backbone.", no_args_is_help=True)
+train.command("motion")(train_motion.command)
+train.command("gaze")(train_gaze.command)
+app.add_typer(train, name="train")
+
+
+def main() -> None:
+    try:
+        app()
+    except (InputError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,83 @@
+"""Where gazesim writes, and how: whole or not at all, and never over someone else's files."""
+
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from gazesim.errors import InputError
+
+RECEIPT = ".gazesim"
+_DESKTOP_LITTER = {".DS_Store", "Thumbs.db"}
+
+
+def cache_folder(purpose: str) -> Path:
+    """The cache's folder for one purpose. `GAZESIM_CACHE_DIR` moves the whole cache."""
+    folder = Path(os.environ.get("GAZESIM_CACHE_DIR") or user_cache_path("gazesim")) / purpose
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def check_replaceable(folder: Path, kind: str) -> None:
+    """Refuse unless `folder` is missing, empty, or holds only output of this `kind` that we wrote."""
+    if not folder.exists():
+        return
+    if not folder.is_dir():
+        raise InputError(f"{folder} is a file. Name a new or empty folder to write to.")
+    if all(entry.name in _DESKTOP_LITTER for entry in folder.iterdir()):
+        return
+    try:
+        receipt = json.loads((folder / RECEIPT).read_bytes())
+    except (OSError, ValueError):
+        raise InputError(
+            f"{folder} holds files that gazesim did not write. Name a new or empty folder to write to."
+        ) from None
+    if receipt["kind"] != kind:
+        raise InputError(f"{folder} holds {receipt['kind']} output, not {kind}. Name another folder.")
+    if foreign := sorted(set(_files(folder)) - set(receipt["files"])):
+        raise InputError(
+            f"{folder} holds {foreign[0]}, which gazesim did not write. Move it away, or name another folder."
+        )
+
+
+@contextmanager
+def output_folder(folder: Path, kind: str) -> Iterator[Path]:
+    """Yield an empty folder to fill, which takes the place of `folder` once the block succeeds.
+
+    `kind` says what it holds ("recording", "results", "model"): only output of the same kind is replaced.
+    """
+    check_replaceable(folder, kind)
+    folder = folder.resolve()
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".gazesim-partial-", dir=folder.parent) as scratch:
+        new = Path(scratch, "new")
+        new.mkdir()
+        yield new
+        (new / RECEIPT).write_text(json.dumps({"kind": kind, "files": _files(new)}), encoding="utf-8")
+        # The job may have run for hours, so look again before anything is removed.
+        check_replaceable(folder, kind)
+        if folder.exists():
+            shutil.move(folder, Path(scratch, "old"))
+        new.rename(folder)
+
+
+@contextmanager
+def output_file(path: Path) -> Iterator[Path]:
+    """Yield a path to write, which takes the place of `path` once the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".gazesim-partial-", dir=path.parent) as scratch:
+        yield Path(scratch, path.name)
+        Path(scratch, path.name).replace(path)
+
+
+def _files(folder: Path) -> list[str]:
+    return sorted(
+        path.relative_to(folder).as_posix()
+        for path in folder.rglob("*")
+        if not path.is_dir() and path.name not in {RECEIPT, *_DESKTOP_LITTER}
+    )

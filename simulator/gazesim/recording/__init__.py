@@ -1,0 +1,34 @@
+"""The data model of a session, and its format on disk."""
+
+from gazesim.recording.model import (
+    ACTIVITIES,
+    GRAVITY,
+    TRANSITION,
+    Evidence,
+    Frames,
+    Head,
+    Imu,
+    Labels,
+    Recording,
+    SessionInfo,
+    Touches,
+)
+from gazesim.recording.store import is_recording, load_recording, save_recording, write_recording
+
+__all__ = [
+    "ACTIVITIES",
+    "GRAVITY",
+    "TRANSITION",
+    "Evidence",
+    "Frames",
+    "Head",
+    "Imu",
+    "Labels",
+    "Recording",
+    "SessionInfo",
+    "Touches",
+    "is_recording",
+    "load_recording",
+    "save_recording",
+    "write_recording",
+]

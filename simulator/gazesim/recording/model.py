@@ -1,0 +1,182 @@
+"""A session in memory.
+
+Times are seconds from the session's first sample. Positions are centimetres from the screen's top left
+corner, y downward. Acceleration is in m/s² with gravity and rotation in rad/s, on Android's axes.
+"""
+
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, JsonValue, PositiveFloat
+
+from gazesim.arrays import Bools, Floats, Ints
+
+FORMAT = 1
+GRAVITY = 9.80665
+TRANSITION = "transition"
+ACTIVITIES = ("lying", "sitting", "standing", "walking", "stairs_up", "stairs_down", "cycling", TRANSITION)
+
+Evidence = Literal["recorded", "modelled-gaze", "modelled", "imu-only"]
+
+
+@dataclass(frozen=True)
+class Imu:
+    """`accel` and `gyro` have a row of x, y, z per stamp. `gyro` is NaN where it was not recorded."""
+
+    time: Floats
+    accel: Floats
+    gyro: Floats | None = None
+
+
+@dataclass(frozen=True)
+class Frames:
+    """A row per camera frame. `target` and `gaze`, the uncalibrated estimate, are NaN where unknown.
+
+    `calibration` and `test` mark the two phases, and are both None in a recording without phases.
+    `pose` is a modelled person's grip and head pose, from which calibration frames are made on demand.
+    """
+
+    time: Floats
+    target: Floats
+    gaze: Floats
+    features: Floats | None = None
+    calibration: Bools | None = None
+    test: Bools | None = None
+    pose: Floats | None = None
+
+    def __len__(self) -> int:
+        return len(self.time)
+
+    def __getitem__(self, rows: slice | Ints | Bools) -> "Frames":
+        columns = (getattr(self, column.name) for column in fields(self))
+        return Frames(*(None if column is None else column[rows] for column in columns))  # type: ignore[arg-type]
+
+    @cached_property
+    def has_target(self) -> Bools:
+        return np.isfinite(self.target[:, 0]) & np.isfinite(self.target[:, 1])
+
+    @cached_property
+    def has_gaze(self) -> Bools:
+        return np.isfinite(self.gaze[:, 0]) & np.isfinite(self.gaze[:, 1])
+
+    @cached_property
+    def scorable(self) -> Bools:
+        """Frames with a target and an estimate; in a recording with phases, only those of the test phase."""
+        usable = self.has_target & self.has_gaze
+        return usable if self.test is None else usable & self.test
+
+    @cached_property
+    def calibration_blocks(self) -> list[slice]:
+        """The rows of each unbroken run of calibration frames."""
+        if self.calibration is None:
+            return []
+        edges = np.flatnonzero(np.diff(self.calibration, prepend=False, append=False))
+        return [slice(first, stop) for first, stop in edges.reshape(-1, 2).tolist()]
+
+
+@dataclass(frozen=True)
+class Labels:
+    """True activities over spans [start, end), sorted and without overlap. Time between them is unlabelled."""
+
+    start: Floats
+    end: Floats
+    activity: tuple[str, ...]
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """The distinct activities, in order of first appearance."""
+        return tuple(dict.fromkeys(self.activity))
+
+    def codes_at(self, time: Floats) -> Ints:
+        """The activity at each time as an index into `names`, or -1 where it is unlabelled."""
+        span = np.searchsorted(self.start, time, side="right") - 1
+        codes = np.array([*map(self.names.index, self.activity), -1])
+        return np.where(time < np.append(self.end, -np.inf)[span], codes[span], -1)
+
+    def at(self, time: float) -> str | None:
+        code = self.codes_at(np.array([time]))[0]
+        return None if code < 0 else self.names[code]
+
+    def stretches(self) -> list[tuple[float, str]]:
+        """When each new activity starts, the first included. Transitions and unlabelled time do not count."""
+        found: list[tuple[float, str]] = []
+        for start, activity in zip(self.start.tolist(), self.activity, strict=True):
+            if activity != TRANSITION and (not found or found[-1][1] != activity):
+                found.append((start, activity))
+        return found
+
+
+@dataclass(frozen=True)
+class Touches:
+    time: Floats
+    position: Floats
+
+
+@dataclass(frozen=True)
+class Head:
+    """A backbone's last two layers: estimate = relu(features @ w1 + b1) @ w2 + b2, in screen centimetres."""
+
+    w1: Floats
+    b1: Floats
+    w2: Floats
+    b2: Floats
+
+    def __call__(self, features: Floats) -> Floats:
+        hidden = features @ self.w1
+        hidden += self.b1
+        estimate: Floats = np.maximum(hidden, 0, out=hidden) @ self.w2 + self.b2
+        return estimate
+
+
+class SessionInfo(BaseModel):
+    """The content of `session.json`.
+
+    `source` names the kind of origin ("hapt", "table", "modelled"). With `participant` it identifies a person.
+    `changes` counts whatever the import dropped or changed, by cause. `modelled` holds a modelled person's
+    parameters, and `vision` what the backbone noted about the pictures.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    format: int = FORMAT
+    participant: str
+    source: str
+    screen_cm: tuple[PositiveFloat, PositiveFloat] | None = None
+    changes: dict[str, int] = {}
+    modelled: dict[str, JsonValue] | None = None
+    vision: dict[str, JsonValue] | None = None
+
+    @property
+    def person(self) -> str:
+        """What a trained model or a tuned scenario remembers this person by."""
+        return f"{self.source}/{self.participant}"
+
+
+@dataclass(frozen=True)
+class Recording:
+    """One session of one person. `name` is its folder's name, and keys its random draws."""
+
+    name: str
+    info: SessionInfo
+    imu: Imu | None = field(default=None, repr=False)
+    frames: Frames | None = field(default=None, repr=False)
+    labels: Labels | None = field(default=None, repr=False)
+    touches: Touches | None = field(default=None, repr=False)
+    head: Head | None = field(default=None, repr=False)
+
+    @property
+    def duration_s(self) -> float:
+        """The time of the last IMU sample or frame."""
+        streams = [stream for stream in (self.imu, self.frames) if stream is not None]
+        return max((float(stream.time[-1]) for stream in streams if len(stream.time)), default=0.0)
+
+    @property
+    def evidence(self) -> Evidence:
+        """What numbers from this session rest on."""
+        if self.info.modelled is not None:
+            return "modelled" if self.info.source == "modelled" else "modelled-gaze"
+        if self.frames is not None and (self.frames.has_gaze & self.frames.has_target).any():
+            return "recorded"
+        return "imu-only"
