@@ -1,0 +1,48 @@
+"""Run a network so that a window's result depends on that window alone."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import torch
+
+from gazesim.arrays import Floats, Ints
+from gazesim.motion.networks import Network
+from gazesim.motion.networks.layers import fold_norms
+from gazesim.motion.windows import WINDOW, Windows
+
+BATCH = 32
+
+
+class Runner:
+    """float32 on one thread, in batches padded to one size: each of these changes how sums are rounded."""
+
+    def __init__(self, network: Network) -> None:
+        self._network = fold_norms(network.eval())
+
+    def classify(self, windows: Windows) -> Ints:
+        with _one_thread(), torch.inference_mode():
+            batches = self._embeddings(windows, np.arange(len(windows)))
+            labels = [self._network.classify(batch).numpy() for batch in batches]
+        return np.concatenate(labels)[: len(windows)]
+
+    def embed(self, windows: Windows, rows: Ints) -> Floats:
+        with _one_thread(), torch.inference_mode():
+            return torch.cat(list(self._embeddings(windows, rows)))[: len(rows)].numpy()
+
+    def _embeddings(self, windows: Windows, rows: Ints) -> Iterator[torch.Tensor]:
+        for start in range(0, max(len(rows), 1), BATCH):
+            taken = windows.take(rows[start : start + BATCH])
+            batch = np.zeros((BATCH, WINDOW, 3), np.float32)
+            batch[: len(taken)] = taken
+            yield self._network.embed(torch.from_numpy(batch))
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
