@@ -40,9 +40,13 @@ def _check_times(name: str, time: Floats) -> None:
 def _check_rows(frames: Frames, head: Head | None) -> None:
     for name, rows in (("features", frames.features), ("pose", frames.pose)):
         if rows is not None and (rows.ndim != 2 or len(rows) != len(frames)):
-            raise InputError(f"{name} has shape {rows.shape}, but needs a row for each of {len(frames)} frames.")
+            raise InputError(
+                f"{name} has shape {rows.shape}, but needs a row for each of {len(frames)} frames."
+            )
     if head is not None:
         width = None if frames.features is None else frames.features.shape[1]
         shapes = (head.w1.shape, head.b1.shape, head.w2.shape, head.b2.shape)
         if shapes != ((width, head.b1.size), (head.b1.size,), (head.b1.size, 2), (2,)):
-            raise InputError(f"the head's layers have shapes {shapes}, which do not map {width} features to x, y.")
+            raise InputError(
+                f"the head's layers have shapes {shapes}, which do not map {width} features to x, y."
+            )

@@ -6,7 +6,7 @@ corner, y downward. Acceleration is in m/s² with gravity and rotation in rad/s,
 
 from dataclasses import dataclass, field, fields
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, JsonValue, PositiveFloat
@@ -28,6 +28,9 @@ class Imu:
     time: Floats
     accel: Floats
     gyro: Floats | None = None
+
+    def __getitem__(self, rows: slice | Ints | Bools) -> "Imu":
+        return Imu(self.time[rows], self.accel[rows], None if self.gyro is None else self.gyro[rows])
 
 
 @dataclass(frozen=True)
@@ -76,6 +79,12 @@ class Frames:
         return [slice(first, stop) for first, stop in edges.reshape(-1, 2).tolist()]
 
 
+class Stretch(NamedTuple):
+    start: float
+    end: float
+    activity: str
+
+
 @dataclass(frozen=True)
 class Labels:
     """True activities over spans [start, end), sorted and without overlap. Time between them is unlabelled."""
@@ -99,12 +108,22 @@ class Labels:
         code = self.codes_at(np.array([time]))[0]
         return None if code < 0 else self.names[code]
 
-    def stretches(self) -> list[tuple[float, str]]:
-        """When each new activity starts, the first included. Transitions and unlabelled time do not count."""
-        found: list[tuple[float, str]] = []
-        for start, activity in zip(self.start.tolist(), self.activity, strict=True):
-            if activity != TRANSITION and (not found or found[-1][1] != activity):
-                found.append((start, activity))
+    def during(self, start: float, end: float) -> str | None:
+        """The activity that fills most of a span. It is a transition only where nothing else is labelled."""
+        overlap = np.clip(np.minimum(self.end, end) - np.maximum(self.start, start), 0, None)
+        seconds: dict[str, float] = {}
+        for span in np.flatnonzero(overlap):
+            seconds[self.activity[span]] = seconds.get(self.activity[span], 0.0) + overlap[span]
+        return max(seconds, key=lambda name: (name != TRANSITION, seconds[name]), default=None)
+
+    @cached_property
+    def stretches(self) -> list[Stretch]:
+        """The runs of one activity. Transitions and unlabelled time neither start nor break one."""
+        found: list[Stretch] = []
+        for start, end, activity in zip(self.start.tolist(), self.end.tolist(), self.activity, strict=True):
+            if activity != TRANSITION:
+                continues = bool(found) and found[-1].activity == activity
+                found.append(Stretch(found.pop().start if continues else start, end, activity))
         return found
 
 

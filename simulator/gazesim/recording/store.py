@@ -31,7 +31,9 @@ def load_recording(folder: str | Path) -> Recording:
     if not folder.exists():
         raise InputError(f"{folder} does not exist. Check the path.")
     if not is_recording(folder):
-        raise InputError(f"{folder} is not a recording: it has no session.json. Make one with `gazesim import`.")
+        raise InputError(
+            f"{folder} is not a recording: it has no session.json. Make one with `gazesim import`."
+        )
     try:
         recording = _read(folder)
         check_recording(recording)

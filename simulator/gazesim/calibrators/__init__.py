@@ -1,0 +1,10 @@
+"""How to calibrate. One algorithm a file."""
+
+from gazesim.calibrators.base import Calibrator, Observations, Tracker
+from gazesim.calibrators.linear import Linear
+from gazesim.calibrators.mlp import Mlp
+from gazesim.calibrators.per_activity import PerActivity
+
+CALIBRATORS: dict[str, type[Calibrator]] = {"mlp": Mlp, "linear": Linear, "per-activity": PerActivity}
+
+__all__ = ["CALIBRATORS", "Calibrator", "Linear", "Mlp", "Observations", "PerActivity", "Tracker"]

@@ -1,0 +1,89 @@
+"""What a calibrator is given, and what it must do."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from gazesim.arrays import Bools, Floats, Ints
+from gazesim.recording import Head
+
+
+@dataclass(frozen=True)
+class Observations:
+    """Frames that have an estimate, as the phone has them: without targets.
+
+    `gaze` is the backbone's estimate in cm. `attitude` is the direction of gravity on the phone's axes over the
+    half second before each frame: a unit vector, zero before the first IMU sample, None without an IMU.
+    `activity` numbers the true activity (-1: none), and is given only to calibrators that declare hindsight.
+    """
+
+    time_s: Floats
+    gaze: Floats
+    attitude: Floats | None
+    all_features: Floats | None
+    rows: Ints
+    activity: Ints | None = None
+
+    @cached_property
+    def features(self) -> Floats:
+        """The backbone's features, or the estimate itself where there are none. Read from disk on first use."""
+        rows = self.gaze if self.all_features is None else self.all_features.take(self.rows, axis=0)
+        return rows.astype(np.float32, copy=False)
+
+    def __len__(self) -> int:
+        return len(self.time_s)
+
+    def __getitem__(self, rows: slice | Ints | Bools) -> "Observations":
+        attitude = None if self.attitude is None else self.attitude[rows]
+        activity = None if self.activity is None else self.activity[rows]
+        return Observations(
+            self.time_s[rows], self.gaze[rows], attitude, self.all_features, self.rows[rows], activity
+        )
+
+    def with_activity(self, activity: Ints) -> "Observations":
+        return replace(self, activity=activity)
+
+
+@dataclass(frozen=True)
+class Tracker:
+    """What a calibrator knows before any frame. `rng` is keyed by seed and session, and is its only randomness."""
+
+    head: Head | None
+    screen_cm: tuple[float, float] | None
+    rng: np.random.Generator
+
+
+class Calibrator:
+    """Corrects the backbone's estimates. Subclasses write `fit` and `predict`.
+
+    The constructor's keyword arguments are its settings in a scenario. Until it has learnt something, the
+    backbone's own estimate stands and `predict` is not called.
+    """
+
+    hindsight: ClassVar[bool] = False
+    tracker: Tracker
+
+    def start(self, tracker: Tracker) -> None:
+        """Called once, before the session."""
+        self.tracker = tracker
+
+    def fit(self, frames: Observations, targets: Floats) -> None:
+        """Learn from one calibration. `targets` holds the dot's position in cm at each frame."""
+        raise NotImplementedError
+
+    def predict(self, frames: Observations) -> Floats:
+        """A position in cm for each frame. A frame's position may not depend on the frames after it."""
+        raise NotImplementedError
+
+    def learn_from_touch(self, frames: Observations, position: Floats) -> None:
+        """Learn from one touch and the frames just before it, under a policy with `touches = true`.
+
+        A calibrator that leaves this out gets a running offset on top of its estimates.
+        """
+        raise NotImplementedError
+
+    def uncertainty_cm(self, frames: Observations) -> Floats | None:
+        """How far off the correction may be at each frame, or None if this calibrator cannot say."""
+        return None

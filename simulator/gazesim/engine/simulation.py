@@ -1,0 +1,81 @@
+"""One session through one policy."""
+
+from typing import get_args
+
+import numpy as np
+import simpy
+
+from gazesim.arrays import Ints
+from gazesim.calibrators import Calibrator
+from gazesim.clock import SECOND, tick
+from gazesim.engine.inbox import Arrivals
+from gazesim.engine.life import Calibrations
+from gazesim.engine.log import Replay
+from gazesim.engine.session import Session
+from gazesim.engine.settings import Settings, typical_s
+from gazesim.engine.watch import Watch
+from gazesim.errors import InputError, suggest
+from gazesim.recording import Recording
+from gazesim.triggers import Costs, Phone, Trigger
+from gazesim.triggers.base import Wake
+
+
+def check_needs(recording: Recording, trigger: type[Trigger]) -> None:
+    """Refuse a recording that lacks what the trigger works from."""
+    if recording.imu is None and ("imu" in trigger.needs or trigger.wakes_on in ("window", "sample")):
+        raise InputError(
+            f"The policy needs an IMU stream, and {recording.name} has none. "
+            "Import one with it, or use a policy that needs none, such as one-off or periodic."
+        )
+    if recording.labels is None and "labels" in trigger.needs:
+        raise InputError(
+            f"The policy needs true activities, and {recording.name} has no labels. "
+            "Import them with it, or leave this policy out."
+        )
+
+
+def replay(
+    session: Session, trigger: Trigger, calibrator: Calibrator, settings: Settings, *, touches: bool = False
+) -> Replay:
+    """Simulate the session. The trigger and the calibrator must be new: both keep what they learn."""
+    check_needs(session.recording, type(trigger))
+    env = simpy.Environment()
+    inbox = Arrivals(env, session, settings, calibrator, touches)
+    phone = Phone(inbox, costs(settings), session.recording.labels if trigger.hindsight else None)
+    calibrations = Calibrations(env, session, settings, trigger, inbox, phone)
+    wakes = _wakes(trigger, session, settings, inbox).tolist()
+    watch = Watch(
+        env, trigger, phone, calibrations, wakes, tick(settings.calibration.cooldown_s), session.end
+    )
+    env.run()
+    estimates = None
+    if inbox.tracking is not None:
+        inbox.tracking.catch_up(np.iinfo(np.int64).max)
+        estimates = inbox.tracking.estimates
+    events, outcomes = calibrations.events, calibrations.outcomes
+    return Replay(
+        session, settings, events, outcomes, inbox.camera, estimates, inbox.votes_used, watch.scores
+    )
+
+
+def costs(settings: Settings) -> Costs:
+    overhead_s = typical_s(settings.latency.reaction_s) + settings.interruption.resumption_s
+    return Costs(settings.interruption.weight_cm, overhead_s, settings.calibration.duration_s)
+
+
+def _wakes(trigger: Trigger, session: Session, settings: Settings, inbox: Arrivals) -> Ints:
+    match trigger.wakes_on:
+        case "vote" if session.recording.imu is not None:
+            return inbox.vote_stream.arrival
+        case "vote" | "second":
+            return np.arange(0, session.end, SECOND)
+        case "window":
+            return session.window_arrivals(settings)
+        case "sample":
+            return inbox.imu_stream.arrival
+        case "frame" if inbox.camera is not None:
+            return inbox.camera.arrival
+        case "frame" | "alarm":
+            return np.empty(0, int)
+    valid = suggest(str(trigger.wakes_on), get_args(Wake))
+    raise InputError(f"{type(trigger).__name__}.wakes_on is '{trigger.wakes_on}'. {valid}")

@@ -1,0 +1,35 @@
+"""The motion model's queue: one window at a time, and the newest when it has fallen behind."""
+
+from bisect import bisect_right
+from dataclasses import dataclass
+
+import numpy as np
+
+from gazesim.arrays import Ints
+from gazesim.triggers import Votes
+
+
+@dataclass(frozen=True)
+class VoteStream:
+    """The windows that were classified. `last_sample` is each one's last row in the IMU stream."""
+
+    votes: Votes
+    arrival: Ints
+    last_sample: Ints
+    dropped: int
+
+
+def serve(ready: Ints, latency: Ints) -> tuple[Ints, Ints]:
+    """Which of the windows that exist from `ready` are classified, and when each is done."""
+    done = ready + latency
+    if np.all(done[:-1] <= ready[1:]) and np.all(ready[:-1] < ready[1:]):
+        return np.arange(len(ready)), done
+    times, served, finished = ready.tolist(), [], []
+    waiting = free = 0
+    while waiting < len(times):
+        start = max(free, times[waiting])
+        waiting = bisect_right(times, start)
+        free = start + int(latency[waiting - 1])
+        served.append(waiting - 1)
+        finished.append(free)
+    return np.array(served), np.array(finished)

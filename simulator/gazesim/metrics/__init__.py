@@ -1,0 +1,7 @@
+"""From a replay's log and estimates to numbers, and from a recording to its quality."""
+
+from gazesim.metrics.clusters import motion_clusters
+from gazesim.metrics.run import Measured, measure
+from gazesim.metrics.session import describe_session
+
+__all__ = ["Measured", "describe_session", "measure", "motion_clusters"]
