@@ -1,0 +1,111 @@
+"""A session's pictures as frames on its clock. What is in the pictures is the business of `video`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from pydantic import JsonValue
+
+from gazesim.arrays import Floats, Ints
+from gazesim.clock import SECOND, tick, ticks
+from gazesim.errors import InputError
+from gazesim.importers.assemble import Parts
+from gazesim.importers.columns import time_column
+from gazesim.importers.options import ImportOptions
+from gazesim.importers.streams import Stream, read_stream
+from gazesim.importers.tables import Table
+from gazesim.recording.store import GAZE, TARGET
+
+
+@dataclass(frozen=True)
+class Camera:
+    """A video, or pictures in order. `stamps` has a time per frame, and `start_ns` is the first frame's."""
+
+    source: Path | list[Path]
+    stamps: Table | None = None
+    start_ns: int | None = None
+
+    @property
+    def name(self) -> str:
+        return str(self.source if isinstance(self.source, Path) else self.source[0].parent)
+
+
+def film(
+    camera: Camera, listed: Stream | None, parts: Parts, options: ImportOptions
+) -> tuple[Stream, Stream | None, dict[str, JsonValue]]:
+    """Run the backbone. Returns the frames, the targets still to be joined, and the backbone's notes.
+
+    `listed` is the session's table of frames. With a row per picture it stamps them, and otherwise it says
+    when each target was shown.
+    """
+    from gazesim.importers.video import read_camera
+
+    stamped = None
+    if camera.stamps is not None:
+        stamped = read_stream(
+            "frames", camera.stamps, {"time": time_column(camera.stamps)}, options, parts.changes
+        )
+    elif listed is not None and TARGET[0] not in listed.rows:
+        stamped, listed = listed, None
+    start = _start(camera, parts, options) if stamped is None and listed is None else None
+    footage = read_camera(camera.source, options)
+    count = len(footage.gaze)
+    if stamped is None and listed is not None and len(listed.rows) == count and _is_unplaced(camera, options):
+        stamped, listed = listed, None
+    if stamped is None:
+        start = _start(camera, parts, options) if start is None else start
+        stamped = _own_stamps(camera, footage.time, start + options.offset_ns("frames"))
+    if len(stamped.rows) != count:
+        raise InputError(
+            f"{stamped.where} has {len(stamped.rows)} times, but {camera.name} has {count} frames. "
+            "One of them is cut short or from another session: copy both again."
+        )
+    if listed is not None:
+        parts.changes["frames: rows joined to the pictures by time"] += len(listed.rows)
+        listed = listed.with_rows(listed.rows.select(pl.col("^(time|line|target_[xy]|phase)$")))
+    parts.changes.update(footage.changes)
+    parts.features, parts.head, parts.pose = footage.features, footage.head, None
+    estimates = (pl.Series(name, footage.gaze[:, axis]) for axis, name in enumerate(GAZE))
+    return stamped.with_rows(stamped.rows.with_columns(estimates)), listed, dict(footage.notes)
+
+
+def skipped_pictures(pictures: Stream, frames: Stream) -> dict[str, JsonValue]:
+    """The pictures that the clean-up left out, so that training can find each frame's own."""
+    kept = frames.rows["row"].to_numpy().astype(np.int64)
+    if len(back := np.flatnonzero(np.diff(kept) < 0)):
+        raise InputError(
+            f"{frames.where}, line {frames.rows['line'][int(back[0])]}: the time goes back, but pictures "
+            "come in order. Correct the stamp."
+        )
+    skipped = np.setdiff1d(np.arange(len(pictures.rows)), kept)
+    return {"skipped_pictures": skipped.tolist()} if len(skipped) else {}
+
+
+def _is_unplaced(camera: Camera, options: ImportOptions) -> bool:
+    return camera.start_ns is None and options.video_start_s is None
+
+
+def _start(camera: Camera, parts: Parts, options: ImportOptions) -> int:
+    """When the first frame was taken. A video's own stamps count from zero."""
+    first = 0 if parts.imu is None else parts.imu.span[0]
+    if options.video_start_s is not None:
+        return first + tick(options.video_start_s)
+    if camera.start_ns is None and abs(first) > SECOND and "frames" not in options.offsets_s:
+        raise InputError(
+            f"{camera.name} does not say when it starts on the IMU's clock. Give --video-start SECONDS, "
+            "counted from the first IMU sample, or a time for each frame with --stamps FILE."
+        )
+    return camera.start_ns or 0
+
+
+def _own_stamps(camera: Camera, seconds: Floats | None, start: int) -> Stream:
+    since: Ints
+    if seconds is not None:
+        since = ticks(seconds)
+    else:
+        assert isinstance(camera.source, list)
+        named_ms = np.array([int(picture.stem) for picture in camera.source])
+        since = (named_ms - named_ms[0]) * 10**6
+    rows = pl.DataFrame({"time": since + start}).with_row_index("row").with_row_index("line", 1)
+    return Stream("frames", camera.name, rows)

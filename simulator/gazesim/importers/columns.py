@@ -1,0 +1,191 @@
+"""Which of a table's columns is which of ours: by `--column`, or by the names that apps use."""
+
+import re
+from collections.abc import Mapping
+
+from gazesim.errors import InputError
+from gazesim.importers.inertial import gravity_missing
+from gazesim.importers.options import STREAMS, ImportOptions
+from gazesim.importers.streams import Changes
+from gazesim.importers.tables import Column, Table
+from gazesim.recording.store import ACCEL, GAZE, GYRO, TARGET
+
+Columns = dict[str, Column]
+Found = dict[str, tuple[Table, Columns]]
+
+_TIME: tuple[str, ...] = (
+    "time",
+    "timestamp",
+    "timestamps",
+    "frametimestamp",
+    "frametime",
+    "sensortimestamp",
+    "t",
+)
+_TIME += ("timesincestart", "secondselapsed", "elapsedtime", "elapsed", "seconds", "unixtime", "epoch")
+_TIME += ("datetime", "dateandtime", "date")
+_KEYS = {
+    "time": _TIME,
+    "start": ("start", "starttime", "begin", "onset", "from"),
+    "end": ("end", "endtime", "stop", "stoptime", "to"),
+    "activity": ("activity", "activityname", "posture"),
+    "phase": ("phase",),
+}
+# A name with its axis before or after it. Physics Toolbox's gFx has gravity and its ax has none.
+_VECTORS = {
+    "accel": ("totalacceleration", "accel", "gf", "accelerometer", "acceleration", "acc", "a"),
+    "gyro": ("gyro", "gyroscope", "gyr", "rotationrate", "w"),
+    "target": ("target",),
+    "gaze": ("gaze", "estimate"),
+    "": ("touch",),
+}
+_LAST_RESORTS = {"accel": ("linearacceleration", "useracceleration"), "gyro": ("g",)}
+_UNITS = {"accel": ("", "g", "m/s2"), "gyro": ("", "rad/s", "deg/s")}
+# What bare x, y and z mean in a file that holds one stream.
+_BARE = {"imu": "accel", "gyro": "gyro", "targets": "target", "touches": ""}
+_NEEDED = {
+    "imu": ACCEL,
+    "gravity": ACCEL,
+    "gyro": GYRO,
+    "targets": TARGET,
+    "labels": ("activity",),
+    "touches": ("x", "y"),
+}
+
+
+def find_streams(
+    tables: dict[str, Table], mixed: Table | None, options: ImportOptions, changes: Changes
+) -> Found:
+    """Each stream's table and columns, from the streams' own tables and one that may hold several."""
+    chooser = _Chooser(options.columns, len(tables) + (mixed is not None))
+    found = {stream: (table, chooser.choose(table, stream, own=True)) for stream, table in tables.items()}
+    if mixed is not None:
+        for stream in ("imu", "frames"):
+            columns = {} if stream in found else chooser.choose(mixed, stream, own=True)
+            stamps = stream == "frames" and "imu" in tables and "time" in columns
+            if stamps or columns.keys() - {"time", "phase"}:
+                found[stream] = (mixed, columns)
+    if "gyro" in found and not found["gyro"][1].keys() & set(GYRO) and "gyro" not in options.tables:
+        changes["gyro: table without known columns left out"] += 1
+        del found["gyro"]
+    _add_columns_beside(found, chooser, features=options.features is None)
+    for stream in found.keys() & {"labels", "targets"}:
+        if start := found[stream][1].pop("start", None):
+            found[stream][1]["time"] = start
+    for table in [mixed] if mixed else tables.values():
+        chooser.check_all_used(table)
+    for stream, (table, columns) in found.items():
+        _require_whole(stream, table, columns, f"{stream}." if len(found) > 1 and table is not mixed else "")
+    return found
+
+
+def _add_columns_beside(found: Found, chooser: "_Chooser", *, features: bool) -> None:
+    """Rotation, activities and features that have no file of their own may stand beside the samples."""
+    if "imu" in found and "gyro" not in found:
+        table, columns = found["imu"]
+        columns |= chooser.choose(table, "gyro", own=False, names=GYRO)
+    for table, columns in (found[stream] for stream in ("imu", "frames") if stream in found):
+        if "labels" not in found:
+            columns |= chooser.choose(table, "labels", own=False, names=("activity",))
+    if "frames" in found and features:
+        table, columns = found["frames"]
+        columns |= {f"feature{at}": column for at, column in enumerate(_feature_columns(table))}
+
+
+class _Chooser:
+    """Applies one set of `--column` choices to the tables of a session, and notices those that fit none."""
+
+    def __init__(self, chosen: Mapping[str, str], tables: int) -> None:
+        self._chosen = chosen
+        self._alone = tables == 1
+        self._unused = dict.fromkeys(chosen)
+
+    def choose(self, table: Table, stream: str, *, own: bool, names: tuple[str, ...] = ()) -> Columns:
+        """The stream's columns that the table has. `own` says that the table is that stream's own file."""
+        stream = "imu" if stream == "gravity" else stream
+        found = {}
+        for name in names or STREAMS[stream]:
+            if column := self._told(table, stream, name, own) or _recognised(table, stream, name, own):
+                found[name] = column
+        _check_distinct(table, found)
+        return found
+
+    def check_all_used(self, table: Table) -> None:
+        for key in self._unused:
+            column = table.column(self._chosen[key])
+            raise InputError(
+                f"--column {key}={self._chosen[key]} was not used, though {table.name} has {column}. "
+                "If it belongs to another stream, give that file with --frames, --labels or --touches."
+            )
+
+    def _told(self, table: Table, stream: str, name: str, own: bool) -> Column | None:
+        key = next((key for key in (f"{stream}.{name}", name) if key in self._chosen), None)
+        if key is None:
+            return None
+        theirs = self._chosen[key]
+        if key == name and not self._alone:
+            # All files share the choice, and a position is meant for those that do not name the column.
+            column = table.lookup(theirs)
+            if column is None or (theirs.isdecimal() and _recognised(table, stream, name, own)):
+                return None
+        self._unused.pop(key, None)
+        return table.column(theirs)
+
+
+def time_column(table: Table) -> Column:
+    """The times of a file that holds nothing but stamps: by name, or else its first column."""
+    return table.find(*_TIME) or table.columns[0]
+
+
+def _feature_columns(table: Table) -> list[Column]:
+    """The columns f0, f1, ... in the order of their numbers."""
+    found = [column for column in table.columns if re.fullmatch(r"f\d+", column.key)]
+    return sorted(found, key=lambda column: int(column.key[1:]))
+
+
+def _require_whole(stream: str, table: Table, columns: Columns, scope: str) -> None:
+    begun = [name for group in (GYRO, TARGET, GAZE) if columns.keys() & set(group) for name in group]
+    needed = dict.fromkeys(("time", *_NEEDED.get(stream, ()), *begun))
+    if missing := [name for name in needed if name not in columns]:
+        theirs = "NAME" if table.has_header else "N"
+        example = " ".join(f"--column {scope}{name}={theirs}" for name in missing)
+        raise InputError(
+            f"{table.name} has no column known as {', '.join(missing)}. {describe(table)} {example}"
+        )
+    if stream == "imu" and columns[ACCEL[0]].key.startswith(_LAST_RESORTS["accel"]):
+        raise gravity_missing(table.name, f"it comes from {columns[ACCEL[0]]}")
+
+
+def describe(table: Table) -> str:
+    """What the table has, as the start of the advice to name its columns."""
+    if not table.has_header:
+        return f"It has {len(table.columns)} columns and no header. Name them by position from 1:"
+    titles = ", ".join(repr(column.title[:40]) for column in table.columns[:30])
+    return f"Its columns are {titles}. Say which is which:"
+
+
+def _recognised(table: Table, stream: str, name: str, own: bool) -> Column | None:
+    if name in _KEYS:
+        extra = ("label", "text", "annotation") if name == "activity" and own else ()
+        return table.find(*_KEYS[name], *extra)
+    vector, _, axis = name.rpartition("_")
+    prefixes = (*_VECTORS[vector], *_LAST_RESORTS.get(vector, ()))
+    if own and _BARE.get(stream) == vector:
+        prefixes += ("",)
+    # All axes come from one family of names, so that gFx is never joined with ay.
+    for prefix in prefixes:
+        axes = {a: table.find(prefix + a, a + prefix, f"{prefix}{a}axis") for a in "xyz"}
+        if any(axes.values()):
+            column = axes[axis]
+            loose = prefix in ("", "g", "w", "a") and name in (*ACCEL, *GYRO)
+            if loose and not (all(axes.values()) and column and column.unit in _UNITS[vector]):
+                continue
+            return column
+    return None
+
+
+def _check_distinct(table: Table, found: Mapping[str, Column]) -> None:
+    seen: dict[Column, str] = {}
+    for name, column in found.items():
+        if (other := seen.setdefault(column, name)) != name and {name, other} != {"time", "start"}:
+            raise InputError(f"{table.name}: {column} is given as both {other} and {name}. Check --column.")

@@ -1,0 +1,87 @@
+"""What a user can tell an import: the facts that a file may not hold."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from decimal import Decimal
+from pathlib import Path
+from typing import Literal
+
+from gazesim.errors import InputError, suggest
+from gazesim.recording.store import ACCEL, GAZE, GYRO, TARGET
+
+MAX_SCREEN_CM = 60
+NANOSECONDS = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
+
+# The columns that each kind of table can have.
+STREAMS = {
+    "imu": ("time", *ACCEL),
+    "gyro": ("time", *GYRO),
+    "frames": ("time", *TARGET, *GAZE, "phase"),
+    "targets": ("time", "start", "end", *TARGET, "phase"),
+    "labels": ("time", "start", "end", "activity"),
+    "touches": ("time", "x", "y"),
+}
+
+
+@dataclass(frozen=True)
+class ImportOptions:
+    """The options of `gazesim import`.
+
+    `columns` maps our name, alone or as "stream.name", to a header or a position from 1. `time_units` maps a
+    stream, or "" for all, to a unit. `tables` holds separate files, and `offsets_s` what to add to a
+    stream's times, both by stream.
+    """
+
+    participant: str | None = None
+    screen_cm: tuple[float, float] | None = None
+    screen_px: tuple[float, float] | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    time_units: Mapping[str, str] = field(default_factory=dict)
+    accel_unit: Literal["g", "m/s2"] | None = None
+    axes: Literal["android", "ios"] | None = None
+    tables: Mapping[str, Path] = field(default_factory=dict)
+    offsets_s: Mapping[str, Decimal | float] = field(default_factory=dict)
+    take: int | None = None
+    features: Path | None = None
+    head: Path | None = None
+    video: Path | None = None
+    stamps: Path | None = None
+    video_start_s: float | None = None
+    no_video: bool = False
+    camera_cm: tuple[float, float] | None = None
+    mirror: bool = False
+    backbone: str | None = None
+    jobs: int | None = None
+    frame_rate: float | None = None
+
+    def __post_init__(self) -> None:
+        for key in self.columns:
+            stream, _, name = key.rpartition(".")
+            if stream:
+                _check_name("--column", stream, list(STREAMS))
+            every = dict.fromkeys(known for names in STREAMS.values() for known in names)
+            _check_name("--column", name, list(STREAMS.get(stream, every)))
+        for stream, unit in self.time_units.items():
+            _check_name("--time-unit", unit, list(NANOSECONDS))
+            if stream:
+                _check_name("--time-unit", stream, list(STREAMS))
+        for stream in (*self.offsets_s, *self.tables):
+            _check_name("--offset", stream, list(STREAMS))
+        if self.screen_cm and max(self.screen_cm) > MAX_SCREEN_CM:
+            raise InputError(
+                f"--screen-cm is past the limit of {MAX_SCREEN_CM} cm. Give centimetres, such as 7.1x15.4; "
+                "pixels go in --screen-px."
+            )
+        if self.participant is not None and not self.participant.strip():
+            raise InputError("--participant is empty. Give an id, or leave the option out.")
+
+    def time_unit(self, stream: str) -> str | None:
+        return self.time_units.get(stream, self.time_units.get(""))
+
+    def offset_ns(self, stream: str) -> int:
+        return round(Decimal(str(self.offsets_s.get(stream, 0))) * NANOSECONDS["s"])
+
+
+def _check_name(option: str, name: str, valid: list[str]) -> None:
+    if name not in valid:
+        raise InputError(f"{option} does not know '{name}'. {suggest(name, valid)}")

@@ -1,0 +1,178 @@
+"""One session from its tables. Every app's export and every plain table is read here."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import polars as pl
+from pydantic import JsonValue
+
+from gazesim.errors import InputError
+from gazesim.importers.assemble import Parts, assemble
+from gazesim.importers.camera import Camera, film, skipped_pictures
+from gazesim.importers.cleanup import check_overlap, clean
+from gazesim.importers.columns import describe, find_streams
+from gazesim.importers.frames import add_targets, read_head, read_rows
+from gazesim.importers.inertial import add_gravity, add_gyro, standardise
+from gazesim.importers.labels import spans_of_samples
+from gazesim.importers.options import ImportOptions
+from gazesim.importers.screen import to_centimetres
+from gazesim.importers.streams import Changes, Stream, read_stream
+from gazesim.importers.tables import Table, read_table
+from gazesim.recording import Recording, SessionInfo
+from gazesim.recording.store import ACCEL, GAZE, GYRO, TARGET
+
+
+@dataclass
+class Bundle:
+    """A session's files. `tables` is by stream, with "gravity" for a sensor to add to "imu".
+
+    `mixed` is a table whose streams only its columns tell. `info.participant` is empty where unknown.
+    """
+
+    name: str
+    info: SessionInfo
+    tables: dict[str, Table] = field(default_factory=dict)
+    mixed: Table | None = None
+    arrays: dict[str, Path] = field(default_factory=dict)
+    camera: Camera | None = None
+    changes: Changes = field(default_factory=Changes)
+
+
+def read_session(bundle: Bundle, options: ImportOptions) -> Recording:
+    options = replace(options, screen_cm=options.screen_cm or bundle.info.screen_cm)
+    reader = _Reader(bundle, options)
+    parts = reader.parts
+    reader.read_imu()
+    vision = reader.read_frames()
+    reader.read_events()
+    info = {
+        "participant": options.participant or bundle.info.participant,
+        "screen_cm": options.screen_cm,
+        "vision": vision or bundle.info.vision,
+    }
+    recording = assemble(bundle.name, parts, bundle.info.model_copy(update=info))
+    if reader.camera is not None and recording.frames is not None:
+        from gazesim.importers.video import check_mirroring
+
+        check_mirroring(recording.frames, reader.camera.name)
+    return recording
+
+
+class _Reader:
+    """Settles every table's columns before it reads any rows, so that a wrong name is refused at once."""
+
+    def __init__(self, bundle: Bundle, options: ImportOptions) -> None:
+        self.options = options
+        self.parts = Parts(bundle.changes.copy())
+        self.camera = Camera(options.video) if options.video else None if options.no_video else bundle.camera
+        if options.stamps:
+            if self.camera is None:
+                raise InputError("--stamps gives the times of a video's frames. Name the video with --video.")
+            self.camera = replace(self.camera, stamps=read_table(options.stamps))
+        given = {"features": options.features, "head": options.head}
+        self.arrays = bundle.arrays | {name: path for name, path in given.items() if path}
+        tables = bundle.tables | {stream: read_table(path) for stream, path in options.tables.items()}
+        if "imu" in options.tables:
+            tables.pop("gravity", None)
+        self.found = find_streams(tables, bundle.mixed, options, self.parts.changes)
+        if options.video is None and "frames" in self.found and GAZE[0] in self.found["frames"][1]:
+            self.camera = None
+        if not (self.found.keys() & {"imu", "frames"} or self.camera):
+            table = bundle.mixed or next(iter(tables.values()))
+            raise InputError(
+                f"{table.name} has no columns known as acceleration or gaze. {describe(table)} --column "
+                "time=... with accel_x, accel_y and accel_z, or with target_x, target_y, gaze_x and gaze_y."
+            )
+        for stream in options.offsets_s.keys() - self.found.keys() - ({"frames"} if self.camera else set()):
+            raise InputError(
+                f"--offset names {stream}, but the session has no such table. Give --{stream} FILE."
+            )
+
+    def read_imu(self) -> None:
+        if "imu" not in self.found:
+            return
+        changes, take = self.parts.changes, self.options.take
+        rows = self._read("imu")
+        gyro = None
+        if GYRO[0] in rows.rows:
+            gyro = replace(rows, name="gyro", unit=self.found["imu"][1][GYRO[0]].unit)
+            gyro = gyro.with_rows(gyro.rows.select("time", "line", *GYRO).drop_nulls())
+            rows = replace(rows, rows=rows.rows.drop(GYRO), unit=self.found["imu"][1][ACCEL[0]].unit)
+        imu = clean(self._own_rows(rows, ACCEL), ACCEL, take, changes)
+        del rows
+        if "gravity" in self.found:
+            gravity = read_stream("imu", *self.found["gravity"], self.options, Changes())
+            imu = add_gravity(imu, clean(gravity, ACCEL, take, Changes()), changes)
+            del gravity
+        imu = standardise(imu, self.options, changes)
+        # Rotation from the accelerometer's own rows has been counted with them.
+        counted = changes if gyro is None else Changes()
+        gyro = self._read("gyro") if "gyro" in self.found else gyro
+        if gyro is not None and len(gyro.rows):
+            gyro = clean(gyro, GYRO, take, counted)
+            check_overlap(gyro, imu, self.options.offset_ns("gyro"))
+            imu = add_gyro(imu, gyro, changes)
+        self.parts.imu = imu
+
+    def read_frames(self) -> dict[str, JsonValue] | None:
+        """Returns what a backbone noted about the pictures."""
+        parts, options = self.parts, self.options
+        frames = self._read("frames") if "frames" in self.found else None
+        targets = notes = None
+        if frames is not None:
+            frames = to_centimetres(frames, options, parts.changes)
+            count = len(frames.rows) + parts.changes["frames: rows without a time dropped"]
+            parts.features, parts.pose = (
+                read_rows(self.arrays[name], count) if name in self.arrays else None
+                for name in ("features", "pose")
+            )
+            parts.head = read_head(self.arrays["head"]) if "head" in self.arrays else None
+            frames = self._own_rows(frames, (*TARGET, *GAZE))
+        elif self.arrays:
+            raise InputError(
+                f"{next(iter(self.arrays.values()))} needs a table of frames. Give --frames FILE."
+            )
+        if self.camera is not None:
+            frames, targets, notes = film(self.camera, frames, parts, options)
+        if frames is not None:
+            parts.frames = clean(frames, (), options.take, parts.changes)
+            if notes is not None:
+                notes |= skipped_pictures(frames, parts.frames)
+            if parts.imu is not None:
+                check_overlap(parts.frames, parts.imu, options.offset_ns("frames"))
+        if "targets" in self.found:
+            if parts.frames is None:
+                raise InputError(f"{self.found['targets'][0].name} needs frames. Give --frames or --video.")
+            targets = self._events("targets", parts.frames)
+            targets = targets and to_centimetres(targets, options, parts.changes)
+        if targets is not None and parts.frames is not None:
+            parts.frames = add_targets(parts.frames, targets)
+        return notes
+
+    def read_events(self) -> None:
+        parts = self.parts
+        main = parts.sampled[0]
+        session = main.with_rows(pl.DataFrame({"time": parts.span}))
+        if "labels" in self.found:
+            parts.labels = self._events("labels", session)
+        elif labelled := [stream for stream in parts.sampled if "activity" in stream.rows]:
+            parts.labels = spans_of_samples(labelled[0])
+        if "touches" in self.found and (touches := self._events("touches", session)):
+            parts.touches = to_centimetres(touches, self.options, parts.changes)
+
+    def _read(self, stream: str) -> Stream:
+        return read_stream(stream, *self.found[stream], self.options, self.parts.changes)
+
+    def _events(self, name: str, session: Stream) -> Stream | None:
+        stream = read_stream(name, *self.found[name], self.options, self.parts.changes, session)
+        if stream.rows.is_empty():
+            return None
+        check_overlap(stream, session, self.options.offset_ns(name))
+        return stream
+
+    def _own_rows(self, stream: Stream, names: tuple[str, ...]) -> Stream:
+        """Where one table interleaves IMU and frames, a row with no value of one is the other's."""
+        if "imu" in self.found and "frames" in self.found and self.found["imu"][0] is self.found["frames"][0]:
+            present = [name for name in names if name in stream.rows]
+            return stream.with_rows(stream.rows.filter(pl.any_horizontal(pl.col(present).is_not_null())))
+        return stream

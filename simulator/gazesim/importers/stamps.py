@@ -1,0 +1,128 @@
+"""A column of times, in whatever unit and from whatever origin, as whole nanoseconds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from gazesim.arrays import Floats, Ints
+from gazesim.clock import SECOND
+from gazesim.errors import InputError
+from gazesim.importers.dates import parse_dates
+from gazesim.importers.options import NANOSECONDS
+from gazesim.importers.tables import Column, Table
+from gazesim.importers.tables.numbers import why_not_a_number
+
+# The steps between rows, in seconds, from which a unit is taken as proven. Each range spans a factor under
+# 1000, so at most one unit fits; a step near 1 can be 1 Hz in s, 1 kHz in ms or a row counter.
+_STEPS_S = {"imu": (0.0012, 0.8), "gyro": (0.0012, 0.8), "frames": (0.004, 0.8)}
+_SHORTEST_EVENT_STEP_S = 0.002
+_EPOCH_S = (1e9, 4e9)
+_LIMIT_NS = 4.6e18
+_SAMPLE_ROWS = 100_000
+
+
+@dataclass(frozen=True)
+class Stamps:
+    """Times as written, split so that no digit is lost. `unit` is None unless the file states it."""
+
+    whole: Ints
+    fraction: Floats | None
+    unit: str | None
+    where: str
+
+    def nanoseconds(self, unit: str) -> Ints:
+        scale = NANOSECONDS[unit]
+        if len(self.whole) and max(-int(self.whole.min()), int(self.whole.max())) * scale > _LIMIT_NS:
+            raise InputError(f"{self.where} is too large to be in {unit}. Give its unit with --time-unit.")
+        time = self.whole if scale == 1 else self.whole * scale
+        return time if self.fraction is None else time + np.rint(self.fraction * scale).astype(np.int64)
+
+    def sample(self) -> Floats:
+        """Enough of the times, in order and as floats, to judge their unit."""
+        rows = slice(_SAMPLE_ROWS)
+        return np.sort(self.whole[rows] + (0.0 if self.fraction is None else self.fraction[rows]))
+
+
+def parse_stamps(table: Table, column: Column, cells: pl.Series, lines: pl.Series) -> Stamps:
+    """`cells` is a time column as the table gives it, without nulls."""
+    where = f"{table.name}: {column}"
+    unit = column.unit if column.unit in NANOSECONDS else None
+    if cells.dtype == pl.String and len(cells) and ":" in cells[0]:
+        time = parse_dates(cells)
+        why = "which is not a time that gazesim reads. Write 2024-05-31 14:30:05.250, 0:01:30 or a number."
+        _check_read(table, column, cells, time, lines, why)
+        return Stamps(time.to_numpy(), None, "ns", where)
+    if cells.dtype.is_temporal():
+        per = {"ms": 10**6, "us": 10**3}.get(getattr(cells.dtype, "time_unit", "ns"), 1)
+        return Stamps(cells.to_physical().cast(pl.Int64).to_numpy() * per, None, "ns", where)
+    if cells.dtype.is_signed_integer():
+        return Stamps(cells.cast(pl.Int64).to_numpy(), None, unit, where)
+    values = cells.cast(pl.Float64, strict=False)
+    _check_read(table, column, cells, values, lines, None)
+    why = "which is too large to be a time. Correct the cell, or choose another column."
+    _check_read(table, column, cells, values.set(~(values.abs() < _LIMIT_NS), None), lines, why)
+    if not cells.dtype.is_float():
+        digits = cells.cast(pl.String).str.split_exact(".", 1).struct.unnest()
+        whole, decimals = digits[:, 0].cast(pl.UInt64, strict=False), digits[:, 1].fill_null("0")
+        if not whole.null_count() and not decimals.str.contains("[eE]").any():
+            fraction = ("0." + decimals).cast(pl.Float64)
+            return Stamps(whole.cast(pl.Int64).to_numpy(), fraction.to_numpy(), unit, where)
+    floats = values.to_numpy()
+    floor = np.floor(floats)
+    return Stamps(floor.astype(np.int64), floats - floor, unit, where)
+
+
+def sampled_unit(stamps: Stamps, stream: str, told: str | None, *, ours: bool) -> str:
+    """The unit of a sensor's stamps, from its rate. `ours` says that the columns have the format's names."""
+    times = stamps.sample()
+    steps = np.diff(times)
+    # A burst of rows under one stamp shares the step that follows it.
+    step = float(np.median(steps[steps > 0]) * np.mean(steps > 0)) if steps.any() else 0.0
+    steps_s = {unit: step * scale / SECOND for unit, scale in NANOSECONDS.items()}
+    epochs = [u for u, k in NANOSECONDS.items() if _EPOCH_S[0] < np.median(times) * k / SECOND < _EPOCH_S[1]]
+    if stated := told or stamps.unit:
+        if step and not 5e-5 < steps_s[stated] < (3 if stream != "frames" else 12):
+            raise InputError(
+                f"{stamps.where}, read in {stated}, gives {1 / steps_s[stated]:.3g} rows a second, which no "
+                f"phone records. Give the right unit with --time-unit {stream}=s, ms, us or ns."
+            )
+        return stated
+    low, high = _STEPS_S[stream]
+    if fitting := [unit for unit in steps_s if low < steps_s[unit] < high]:
+        return fitting[0]
+    if epochs and steps_s[epochs[0]] < 12:
+        return epochs[0]
+    if not step or (ours and stream == "frames" and high <= step < 4):
+        return "s"
+    raise InputError(
+        f"{stamps.where} rises by {step:.6g} a row, which does not show its unit. Give --time-unit s, ms, us "
+        "or ns. If it only counts rows, name the column of times with --column time=NAME."
+    )
+
+
+def event_unit(times: Floats, span_ns: tuple[int, int], usual: str) -> str:
+    """The unit of a table of events, which has no rate: the coarsest that puts them in the session.
+
+    `span_ns` is the session's first and last time on this table's clock, and `usual` its sensors' unit.
+    """
+    first, last = (end / SECOND for end in span_ns)
+    steps = np.diff(np.unique(times))
+    for unit, scale in NANOSECONDS.items():
+        low, high = (float(end) * scale / SECOND for end in (times.min(), times.max()))
+        step = float(np.median(steps)) * scale / SECOND if len(steps) else 1.0
+        fits = high - low <= 100 * (last - first) and step <= 10 * (last - first) + 10
+        if low <= last and high >= first and fits and step >= _SHORTEST_EVENT_STEP_S:
+            return unit
+    # Another clock. The unit only serves to say how far apart the two are, and seconds are the common case.
+    epochs = [u for u, k in NANOSECONDS.items() if _EPOCH_S[0] < times.max() * k / SECOND < _EPOCH_S[1]]
+    return "s" if times.max() <= 100 * (last - first) + 1000 else next(iter(epochs), usual)
+
+
+def _check_read(
+    table: Table, column: Column, cells: pl.Series, read: pl.Series, lines: pl.Series, why: str | None
+) -> None:
+    if read.null_count():
+        row = read.is_null().arg_true()[0]
+        cell = str(cells[row])
+        raise table.refusal(lines[row], column, cell, why or why_not_a_number(cell))

@@ -1,0 +1,124 @@
+"""Where a table's header and data begin, and what its columns are called."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+from gazesim.importers.tables.numbers import MISSING, Mark, decimal_mark
+
+Rows = list[list[str]]
+
+_NUMBER = r"[-+−]?[.,]?\d[\d.,'\s]*(?:[eE][-+−]?\d+)?"
+_VALUE = re.compile(rf"{_NUMBER}|(?:\d[-/.\w]*,?[ T]+|[\w ,]+\d{{4}},? )?\d+:\d\d.*")
+_BRACKETED = re.compile(r"(.*?)\s*[(\[]([^()\[\]]*)[)\]]\s*")
+_UNITS = {
+    "s": r"s|secs?|seconds?",
+    "ms": r"ms|msecs?|millis|millisec(?:ond)?s?",
+    "us": r"[uμ]s|usecs?|micros|microsec(?:ond)?s?",
+    "ns": r"ns|nsecs?|nanos|nanosec(?:ond)?s?",
+    "g": r"g",
+    "m/s2": r"m/s\W{0,2}2|m/s\W|m/s/s|m ?s\W{1,2}2|m?ps2|ms2",
+    "rad/s": r"rad/s(?:ec)?",
+    "deg/s": r"(?:deg|degrees|\W)/s(?:ec)?|dps",
+    "px": r"px|pixels?",
+    "cm": r"cm",
+    "mm": r"mm",
+}
+
+
+@dataclass(frozen=True)
+class Column:
+    """`key` is the title in lower-case letters and digits, without its unit. `sample`: the first cells."""
+
+    position: int
+    title: str
+    key: str
+    unit: str = ""
+    numeric: bool = True
+    sample: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return f"column '{self.title}'" if self.title else f"column {self.position + 1}"
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`first_row` is the index of the first row of data."""
+
+    columns: tuple[Column, ...]
+    first_row: int = 0
+    mark: Mark = "point"
+
+
+def name_key(name: str) -> str:
+    """A name without what people vary: letter case, spaces and punctuation."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def titled(position: int, title: str, *, numeric: bool = True, sample: tuple[str, ...] = ()) -> Column:
+    """A column whose title may end in its unit: "Time (ms)", "time[ms]", "time_ms" or "time in ms"."""
+    name, unit = title, ""
+    if bracketed := _BRACKETED.fullmatch(title):
+        name, unit = bracketed[1], _unit(bracketed[2]) or bracketed[2].lower()
+    elif (suffixed := re.fullmatch(r"(.+?)(?: in)?[ _]([^ _]+)", title)) and (known := _unit(suffixed[2])):
+        name, unit = suffixed[1], known
+    return Column(position, title, name_key(name), unit, numeric, sample)
+
+
+def is_value(cell: str) -> bool:
+    return bool(_VALUE.fullmatch(cell))
+
+
+def find_layout(rows: Rows) -> Layout:
+    """Tell titles, the header and a row of units from the data, given a table's first rows."""
+    filled = [row for row in rows if any(row)]
+    width = max(map(len, filled), default=0)
+    rows = [row + [""] * (width - len(row)) for row in rows]
+    later = [row for row in rows if any(row)][len(filled) // 2 :]
+    numeric = [at for at in range(width) if _mostly_values([row[at] for row in later])]
+    titles, first_row = _header(rows, numeric)
+    cells = [tuple(row[at] for row in rows[first_row:] if row[at]) for at in range(width)]
+    # A trailing separator is not a column.
+    used = max((at + 1 for at in range(width) if (titles[at] if titles else cells[at])), default=0)
+    columns = tuple(
+        titled(at, titles[at] if titles else "", numeric=at in numeric, sample=cells[at])
+        for at in range(used)
+    )
+    return Layout(columns, first_row, decimal_mark(cell for at in numeric for cell in cells[at][:200]))
+
+
+def _header(rows: Rows, numeric: list[int]) -> tuple[list[str] | None, int]:
+    if not numeric:
+        top = max(range(len(rows)), key=lambda at: len(set(filter(None, rows[at]))), default=None)
+        return (None, 0) if top is None else (rows[top], top + 1)
+    values = [sum(is_value(row[at]) for at in numeric) for row in rows]
+    words = [sum(_is_word(row[at]) for at in numeric) for row in rows]
+    data = next((at for at in range(len(rows)) if values[at] > words[at]), len(rows))
+    above = [at for at in range(data) if words[at] >= min(2, len(numeric)) and not _is_units(rows[at])]
+    if not above:
+        return None, data
+    top = above[-1]
+    if top + 1 < data and _is_units(rows[top + 1]):
+        units = [cell.strip("()[]") for cell in rows[top + 1]]
+        named = zip(rows[top], units, strict=True)
+        return [f"{title} ({unit})" if _is_word(unit) else title for title, unit in named], top + 2
+    return rows[top], top + 1
+
+
+def _unit(text: str) -> str | None:
+    text = unicodedata.normalize("NFKC", text).strip().lower()
+    return next((unit for unit, spellings in _UNITS.items() if re.fullmatch(spellings, text)), None)
+
+
+def _is_word(cell: str) -> bool:
+    return not is_value(cell) and not MISSING.fullmatch(cell)
+
+
+def _is_units(row: list[str]) -> bool:
+    words = [cell for cell in row if _is_word(cell)]
+    return 2 * sum(bool(_unit(cell)) or cell[0] in "([" for cell in words) > len(words)
+
+
+def _mostly_values(cells: list[str]) -> bool:
+    values = sum(map(is_value, cells))
+    return values > 0 and values >= sum(map(_is_word, cells))

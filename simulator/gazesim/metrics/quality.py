@@ -1,0 +1,150 @@
+"""How good a recording is, before any policy runs on it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gazesim.arrays import Floats
+from gazesim.metrics.validation import QualityClass, quality_class, sticky_error, validate
+from gazesim.motion import MAX_GAP_S
+from gazesim.recording import Evidence, Frames, Imu, Recording
+
+_FROZEN_S = 1.0
+_STILL_S = 0.5
+# The eyes need a reaction and a saccade to reach a target that has just stopped.
+_SETTLING_S = 0.3
+
+
+@dataclass(frozen=True)
+class Timing:
+    """`hz` and `jitter_ms`, the SD of the step, leave gaps out. `gap_s` is their total length."""
+
+    samples: int
+    hz: float | None
+    jitter_ms: float | None
+    gaps: int
+    gap_s: float
+
+
+@dataclass(frozen=True)
+class Fixations:
+    """Means over the still targets, as ETDQualitizer and pymovements define them for each.
+
+    Accuracy is the distance from the mean estimate to the target. RMS-S2S is the root mean squared step
+    between successive estimates, and STD the root of the summed variances of x and y.
+    """
+
+    count: int
+    accuracy_cm: float
+    rms_s2s_cm: float
+    std_cm: float
+
+
+@dataclass(frozen=True)
+class Quality:
+    """A field is None where the recording lacks what it needs. Shares run from 0 to 1."""
+
+    evidence: Evidence
+    duration_s: float
+    imu: Timing | None
+    imu_frozen_s: float | None
+    frames: Timing | None
+    data_loss: float | None
+    label_coverage: float | None
+    screen_coverage: float | None
+    error_cm: float | None
+    fixations: Fixations | None
+    raw_validation_error: float | None
+    validation_error: float | None
+    validation_error_cm: float | None
+    quality: QualityClass | None
+
+
+def assess(recording: Recording) -> Quality:
+    imu, frames, screen_cm = recording.imu, recording.frames, recording.info.screen_cm
+    validation = validate(recording)
+    error = None if validation is None else validation.error
+    return Quality(
+        evidence=recording.evidence,
+        duration_s=recording.duration_s,
+        imu=None if imu is None else _timing(imu.time),
+        imu_frozen_s=None if imu is None else _frozen_s(imu),
+        frames=None if frames is None else _timing(frames.time),
+        data_loss=None if frames is None else _data_loss(frames),
+        label_coverage=_label_coverage(recording),
+        screen_coverage=None if frames is None or screen_cm is None else _screen_coverage(frames, screen_cm),
+        error_cm=None if frames is None else _error_cm(frames),
+        fixations=None if frames is None else _fixations(frames),
+        raw_validation_error=None if frames is None or screen_cm is None else _raw_error(frames, screen_cm),
+        validation_error=error,
+        validation_error_cm=None if validation is None else validation.error_cm,
+        quality=None if error is None else quality_class(error),
+    )
+
+
+def _usual_step(steps: Floats) -> float:
+    return float(np.median(steps[steps > 0])) if steps.any() else np.inf
+
+
+def _timing(time: Floats) -> Timing:
+    steps = np.diff(time)
+    # A stream slower than 8 Hz is not all gaps.
+    gap = steps > max(MAX_GAP_S + 1e-9, 2 * _usual_step(steps))
+    regular = steps[~gap]
+    hz, jitter_ms = (
+        (1 / float(regular.mean()), 1000 * float(regular.std())) if regular.any() else (None, None)
+    )
+    return Timing(len(time), hz, jitter_ms, int(gap.sum()), float(steps[gap].sum()))
+
+
+def _frozen_s(imu: Imu) -> float:
+    """Time in stretches of a second or more over which the acceleration does not change at all."""
+    same = (imu.accel[1:] == imu.accel[:-1]).all(axis=1)
+    first, last = np.flatnonzero(np.diff(same, prepend=False, append=False)).reshape(-1, 2).T
+    lengths = imu.time[last] - imu.time[first]
+    return float(lengths[lengths >= _FROZEN_S].sum())
+
+
+def _data_loss(frames: Frames) -> float:
+    """1 − frames with an estimate / frames expected, where a step of n usual steps has dropped n − 1."""
+    steps = np.diff(frames.time)
+    dropped = np.maximum(np.rint(steps / _usual_step(steps)) - 1, 0).sum()
+    return float(1 - frames.has_gaze.sum() / (len(frames) + dropped))
+
+
+def _label_coverage(recording: Recording) -> float | None:
+    if (labels := recording.labels) is None or not (duration := recording.duration_s):
+        return None
+    return float((labels.end.clip(0, duration) - labels.start.clip(0, duration)).sum() / duration)
+
+
+def _screen_coverage(frames: Frames, screen_cm: tuple[float, float]) -> float | None:
+    """The share of a 3 × 3 grid's cells that a target visits."""
+    if not frames.has_target.any():
+        return None
+    cells = np.floor(3 * frames.target[frames.has_target] / screen_cm).clip(0, 2)
+    return len(np.unique(3 * cells[:, 1] + cells[:, 0])) / 9
+
+
+def _error_cm(frames: Frames) -> float | None:
+    misses = (frames.gaze - frames.target)[frames.scorable]
+    return float(np.hypot(*misses.T).mean()) if len(misses) else None
+
+
+def _raw_error(frames: Frames, screen_cm: tuple[float, float]) -> float | None:
+    labelled = frames.has_target & frames.has_gaze
+    return sticky_error(frames.gaze[labelled], frames.target[labelled], screen_cm) if labelled.any() else None
+
+
+def _fixations(frames: Frames) -> Fixations | None:
+    still = (frames.target[1:] == frames.target[:-1]).all(axis=1) & (np.diff(frames.time) < 2 * _STILL_S)
+    measured = []
+    for first, last in np.flatnonzero(np.diff(still, prepend=False, append=False)).reshape(-1, 2).tolist():
+        since = frames.time[first : last + 1] - frames.time[first]
+        gaze = frames.gaze[first : last + 1][since >= _SETTLING_S]
+        squared_steps = (np.diff(gaze, axis=0) ** 2).sum(axis=1)
+        if since[-1] >= _STILL_S and np.isfinite(squared_steps).sum() >= 2:
+            offset = np.nanmean(gaze, axis=0) - frames.target[first]
+            spread = np.nanvar(gaze, axis=0).sum()
+            measured.append((np.hypot(*offset), np.sqrt(np.nanmean(squared_steps)), np.sqrt(spread)))
+    return Fixations(len(measured), *np.mean(measured, axis=0).tolist()) if measured else None
