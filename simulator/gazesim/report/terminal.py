@@ -1,0 +1,157 @@
+"""Results in the terminal: the policies side by side, then the study's answers and its notes."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import polars as pl
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from gazesim.study import Results
+from gazesim.study.sweep import show
+
+_MAX_ROWS = 60
+_MAX_CONTESTS = 4
+_MISSING = "–"
+
+Row = Mapping[str, Any]
+
+
+def print_results(results: Results, console: Console | None = None) -> None:
+    console = console or plain_console()
+    for (evidence,), summary in results.summary.partition_by("evidence", as_dict=True).items():
+        people = summary["people"].max()
+        console.print(
+            f"\n{results.name}: {evidence}, {people!s} {'person' if people == 1 else 'people'}", style="bold"
+        )
+        print_table(console, [_policy_row(results, row) for row in _in_point_order(results, summary)])
+        console.print(*_legend(results, summary), sep="\n")
+        for sentence in _winners(results, str(evidence)):
+            console.print(sentence)
+    for (key, metric, margin_cm), answers in results.tolerances.partition_by(
+        "key", "metric", "margin_cm", as_dict=True
+    ).items():
+        console.print(f"\nLargest {key} that adds at most {margin_cm:g} cm to {metric}", style="bold")
+        print_table(console, [_tolerance_row(results, row) for row in answers.head(_MAX_ROWS).to_dicts()])
+        console.print(
+            "≥ means that no tested value broke the margin. 'Sure' holds the 95% interval within it too."
+        )
+    console.print()
+    for note in results.notes:
+        console.print(note)
+
+
+def plain_console() -> Console:
+    """Labels and paths are the user's own text, so nothing in them is markup."""
+    console = Console(markup=False, emoji=False, highlight=False)
+    if not console.is_terminal:
+        console.width = 160
+    return console
+
+
+def print_table(console: Console, rows: list[dict[str, str]]) -> None:
+    """The first column names the row. One that is empty throughout is left out."""
+    headers = [header for header in rows[0] if any(row[header] not in ("", _MISSING) for row in rows)]
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
+    for at, header in enumerate(headers):
+        table.add_column(header, justify="right" if at else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(row[header] for header in headers))
+    console.print(table)
+
+
+def with_interval(mean: float | None, low: float | None, high: float | None, sign: str = "") -> str:
+    if mean is None:
+        return _MISSING
+    return f"{mean:{sign}.2f}" + ("" if low is None else f" [{low:{sign}.2f}, {high:{sign}.2f}]")
+
+
+def _in_point_order(results: Results, summary: pl.DataFrame) -> list[dict[str, Any]]:
+    """A policy's rows stay together, and so do the two splits of each."""
+    if not results.offline:
+        return summary.head(_MAX_ROWS).to_dicts()
+    position = pl.int_range(pl.len()).min().over("variant", *results.shared)
+    return summary.sort(position, maintain_order=True).head(_MAX_ROWS).to_dicts()
+
+
+def _policy_row(results: Results, row: Row) -> dict[str, str]:
+    marks = [mark for mark in ("hindsight", "touches") if row[mark]]
+    lost = row["runs_failed"] + row["runs_left_out"]
+    return {
+        "policy": row["variant"] + "".join(f" ({mark})" for mark in marks),
+        **_point(results, row),
+        "error cm": with_interval(row["error_cm"], row["error_cm_low"], row["error_cm_high"]),
+        f"against {results.summary['variant'][0]}": _against_first(results, row),
+        "prompts": _number(row["triggers"], 1),
+        "interrupted s": _number(row["interrupted_s"], 0),
+        "waits s": _number(row.get("wait_s") or None, 1),
+        "cost cm": _number(row["cost_cm"], 2),
+        "runs lost": f"{lost} of {lost + row['runs']}" if lost else "",
+    }
+
+
+def _against_first(results: Results, row: Row) -> str:
+    same = {
+        name: row[name] for name in (*results.shared, "split", "evidence", "variant") if row[name] is not None
+    }
+    found = results.comparisons.filter(metric="error_cm", baseline=results.summary["variant"][0], **same)
+    if found.height != 1:
+        return ""
+    pair = found.row(0, named=True)
+    return f"{pair['difference']:+.2f}{'*' if pair['significant'] else ' '}"
+
+
+def _legend(results: Results, summary: pl.DataFrame) -> Iterator[str]:
+    if summary.height > _MAX_ROWS:
+        yield f"... and {summary.height - _MAX_ROWS:,} more rows, in summary.csv."
+    if summary["error_cm_low"].is_not_null().any():
+        tested = " * A paired difference with p < 0.05 after Holm's correction." * bool(
+            results.comparisons.height
+        )
+        yield f"Means over people, with 95% intervals.{tested}"
+    if summary["cost_cm"].is_not_null().any() and "interruption.weight_cm" not in results.swept:
+        weight_cm = results.manifest.scenario["interruption"]["weight_cm"]
+        yield f"Cost assumes that an interrupted second is as bad as {weight_cm:g} cm more error (weight_cm)."
+
+
+def _winners(results: Results, evidence: str) -> Iterator[str]:
+    contests = results.winners.filter(evidence=evidence).partition_by(*results.shared, "split", "touches")
+    if len(contests) > _MAX_CONTESTS or results.summary["variant"].n_unique() < 2:
+        return
+    for contest in contests:
+        rows = contest.to_dicts()
+        point = [f"{name} = {value}" for name, value in _point(results, rows[0]).items() if value]
+        where = ", ".join(point + ["with touches"] * rows[0]["touches"])
+        spans = ", ".join(
+            f"{row['variant']} {_span(row['from_weight_cm'], row['to_weight_cm'])}" for row in rows
+        )
+        yield f"Lowest mean cost by weight_cm{f' ({where})' if where else ''}: {spans}."
+
+
+def _span(start: float, stop: float | None) -> str:
+    if stop is not None:
+        return f"from {start:.3g} to {stop:.3g}"
+    return f"above {start:.3g}" if start else "at every weight"
+
+
+def _tolerance_row(results: Results, row: Row) -> dict[str, str]:
+    return {
+        "policy": row["variant"],
+        "evidence": row["evidence"],
+        **_point(results, row),
+        "largest s": f"{'' if row['exceeded'] else '≥ '}{row['largest']:g}",
+        "sure s": _MISSING if row["largest_sure"] is None else f"{row['largest_sure']:g}",
+        "error cm": _number(row["error_cm"], 2),
+        "after a change cm": _number(row["error_after_change_cm"], 2),
+        "deferred": _number(row["deferred"], 1),
+        "stale": _number(row["stale"], 1),
+    }
+
+
+def _point(results: Results, row: Row) -> dict[str, str]:
+    return {name: "" if row[name] is None else show(row[name]) for name in (*results.shared, "split")}
+
+
+def _number(value: float | None, decimals: int) -> str:
+    return _MISSING if value is None else f"{value:.{decimals}f}"

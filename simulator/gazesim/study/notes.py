@@ -1,0 +1,79 @@
+"""What a reader must know about a study's numbers. Every output shows these sentences."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+import polars as pl
+
+from gazesim.study.intervals import MIN_PEOPLE
+from gazesim.study.plan import Study
+from gazesim.study.summary import paired
+
+_EVIDENCE = {
+    "modelled": "Numbers marked modelled come from modelled people, not from recordings.",
+    "modelled-gaze": "Numbers marked modelled-gaze rest on a real IMU stream, with modelled gaze behind it.",
+    "imu-only": "Sessions marked imu-only have no gaze, so they give prompts and no errors.",
+}
+_NAMED_AT_MOST = 8
+
+
+def notes(study: Study, runs: pl.DataFrame, undescribed: Mapping[str, str]) -> list[str]:
+    return [*_grounds(study, runs), *_policies(runs), *_losses(study, runs, undescribed)]
+
+
+def left_out(study: Study) -> dict[str, str | None]:
+    """The sessions that their quality class keeps out, with that class."""
+    kept = {source.name for source in study.sources}
+    return {name: facts.quality for name, facts in study.facts.items() if name not in kept}
+
+
+def _grounds(study: Study, runs: pl.DataFrame) -> Iterator[str]:
+    kinds = runs["evidence"].unique(maintain_order=True).to_list()
+    yield from (_EVIDENCE[kind] for kind in kinds if kind in _EVIDENCE)
+    if len(kinds) > 1:
+        yield "Kinds of evidence are never pooled."
+    if study.document.scenario.protocol.kind == "offline":
+        yield "The offline protocol looks ahead: it calibrates on frames that a phone would not have yet."
+    if "random" in runs["split"].drop_nulls():
+        yield "The random split tests on frames next to its training frames. Read it beside blocked."
+    has_imu = any(study.facts[source.name].has_imu for source in study.sources)
+    for name, (model, _) in study.grid.models.items():
+        if has_imu and model.trained_on_modelled:
+            which = "The default SEAR-Net" if name == "default" else f"The motion model {name}"
+            yield f"{which} is trained on modelled people, so it is more accurate on them than on real ones."
+    if study.document.scenario.allow_seen_people:
+        yield "allow_seen_people is set: scores of people that a model or a search learnt from are too good."
+
+
+def _policies(runs: pl.DataFrame) -> Iterator[str]:
+    if labels := _listed(runs.filter("hindsight")["policy"]):
+        yield f"Hindsight, which no phone has: {labels}."
+    if labels := _listed(runs.filter("touches")["variant"]):
+        yield f"These assume that people look where they touch, and so stand apart: {labels}."
+
+
+def _losses(study: Study, runs: pl.DataFrame, undescribed: Mapping[str, str]) -> Iterator[str]:
+    kept, failed = paired(runs), runs.filter(pl.col("status") != "ok")
+    for evidence, people in (
+        kept.group_by("evidence", maintain_order=True).agg(pl.col("person").n_unique()).rows()
+    ):
+        if people < MIN_PEOPLE:
+            yield f"Too few people for intervals or tests, which need {MIN_PEOPLE}: {people} ({evidence})."
+    if excluded := left_out(study):
+        sessions = (f"{name} ({quality or 'no class'})" for name, quality in excluded.items())
+        yield f"Left out for their quality: {', '.join(sessions)}."
+    if failed.height:
+        first = failed.row(0, named=True)
+        yield (
+            f"{failed.height} of {runs.height} runs failed, of {_listed(failed['policy'])}. The first, "
+            f"{first['variant']} on {first['session']}: {first['reason']}"
+        )
+    if dropped := runs.height - failed.height - kept.height:
+        yield f"To stay paired, the summary leaves out {dropped} more runs of the same sessions and seeds."
+    if undescribed:
+        yield f"No session tables for {_listed(undescribed)}: {next(iter(undescribed.values()))}"
+
+
+def _listed(names: Iterable[str]) -> str:
+    distinct = list(dict.fromkeys(names))
+    more = len(distinct) - _NAMED_AT_MOST
+    return ", ".join(distinct[:_NAMED_AT_MOST]) + (f" and {more} more" if more > 0 else "")

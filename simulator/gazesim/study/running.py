@@ -1,0 +1,160 @@
+"""From a scenario to its results."""
+
+import shlex
+import shutil
+import tempfile
+import weakref
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from gazesim.errors import InputError, suggest
+from gazesim.extras import require
+from gazesim.folders import check_replaceable, output_folder
+from gazesim.progress import track
+from gazesim.study.backlog import Backlog
+from gazesim.study.collect import Collector
+from gazesim.study.content import file_digest, source_digest, versions
+from gazesim.study.jobs import Bench, Job, Prepared
+from gazesim.study.loading import Document, ScenarioLike, open_scenario
+from gazesim.study.manifest import MANIFEST, Manifest
+from gazesim.study.notes import left_out, notes
+from gazesim.study.plan import Study, plan
+from gazesim.study.plugins import loading_a_plugin
+from gazesim.study.policies import matched_label
+from gazesim.study.results import Results
+from gazesim.study.threads import one_thread
+
+Report = Callable[[Results, Path], object]
+
+
+def run(
+    scenario: ScenarioLike | Document,
+    out: str | PathLike[str] | None = None,
+    *,
+    overrides: Mapping[str, Any] | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    report: Report | None = None,
+) -> Results:
+    """Run a scenario: a file, the name of a ready one, a dict, or the manifest.json of earlier results.
+
+    Only runs that the cache lacks are simulated, on up to `jobs` cores (by default all) or on the Dask
+    cluster at `scheduler`. A run that fails stays in the results, with its reason. `overrides` changes
+    settings by dotted key. Without `out` the files last as long as the returned object. `report`, such as
+    `gazesim.report.write_report`, adds to the folder before it takes the place of an earlier one.
+    """
+    if loading_a_plugin():
+        raise InputError('it starts a study when imported. Put that call under `if __name__ == "__main__":`.')
+    if jobs is not None and jobs < 1:
+        raise InputError(f"jobs is {jobs}. Give 1 or more, or leave it out to use every core.")
+    document = open_scenario(scenario, overrides)
+    if out is not None:
+        check_replaceable(Path(out), "results")
+    with one_thread():
+        study = plan(document)
+        failures = finish(study, jobs, scheduler)
+        if out is not None:
+            return _write(study, failures, Path(out), report)
+        scratch = tempfile.mkdtemp(prefix="gazesim-")
+        try:
+            results = _write(study, failures, Path(scratch, "results"), report)
+        except BaseException:
+            shutil.rmtree(scratch)
+            raise
+    weakref.finalize(results, shutil.rmtree, scratch, ignore_errors=True)
+    return results
+
+
+def prepare_run(
+    scenario: ScenarioLike,
+    policy: str,
+    *,
+    session: str | None = None,
+    overrides: Mapping[str, Any] | None = None,
+) -> Prepared:
+    """One online run of a scenario: the first seed, by default the first session, and no sweep."""
+    document = open_scenario(scenario, overrides)
+    entries = {entry.label: entry for entry in document.scenario.policies}
+    if policy not in entries:
+        raise InputError(f"{document.origin} has no policy labelled '{policy}'. {suggest(policy, entries)}")
+    if document.scenario.protocol.kind == "offline":
+        raise InputError(
+            f"{document.origin} uses the offline protocol, which has no single timeline to follow."
+        )
+    needed = (policy, matched_label(entries[policy]))
+    policies = [entry for entry in document.plain["policies"] if entry["label"] in needed]
+    study = plan(document.changed({"sweep": {}, "policies": policies}))
+    sources = {source.name: source for source in study.sources}
+    if session is not None and session not in sources:
+        raise InputError(f"{document.origin} has no session '{session}'. {suggest(session, sources)}")
+    variant = next(variant for variant in study.variants if variant.label == policy)
+    source = sources[session] if session else study.sources[0]
+    return Bench(study.cache).prepare(Job(source, study.seeds[0], variant.point, variant.policy))
+
+
+def finish(study: Study, jobs: int | None, scheduler: str | None) -> dict[str, str]:
+    """Do the jobs that the cache lacks. Returns the reason for each key that failed."""
+    backlog = Backlog(study)
+    if not backlog.total:
+        return {}
+    if scheduler is None:
+        from gazesim.study.workers import work_locally
+
+        outcomes = work_locally(backlog, study.cache, jobs)
+    else:
+        require("distributed", "cluster")
+        from gazesim.study.cluster import work_on_cluster
+
+        outcomes = work_on_cluster(backlog, study.cache, scheduler)
+    with closing(outcomes):
+        return {key: reason for key, reason in track(outcomes, "Running", backlog.total) if reason}
+
+
+def _write(study: Study, failures: Mapping[str, str], out: Path, report: Report | None) -> Results:
+    try:
+        with output_folder(out, "results") as folder:
+            collector = Collector(study, failures, folder)
+            remarks = notes(study, collector.write(), collector.undescribed)
+            manifest = _manifest(study, remarks, file_digest(folder / "runs.parquet"))
+            (folder / MANIFEST).write_text(manifest.model_dump_json(indent=2), encoding="utf-8")
+            if report is not None:
+                report(Results(folder), folder)
+    except (OSError, pl.exceptions.PolarsError) as error:
+        # Polars wraps the system's errors in its own, and keeps only their text.
+        if not (isinstance(error, OSError) or "os error" in str(error)):
+            raise
+        raise OSError(
+            f"cannot write results to {out}: {error}. Earlier results are untouched, and finished runs are "
+            "cached. Make room or name another folder, and run again."
+        ) from None
+    return Results(out)
+
+
+def _manifest(study: Study, remarks: list[str], content: str) -> Manifest:
+    document = study.document
+    policies = {variant.label: variant.policy for variant in study.variants}
+    read = [source.files for source in study.sources] + [files for _, files in study.grid.models.values()]
+    inputs = {document.relative(files.folder): files.digest for files in read if files}
+    for files in (files for policy in policies.values() for files in policy.inputs):
+        inputs[", ".join(document.relative(files.folder / name) for name in files.names)] = files.digest
+    inputs |= document.trace_digests()
+    return Manifest(
+        name=document.name,
+        description=document.scenario.description,
+        command=shlex.join(["gazesim", "run", document.origin if document.as_saved else MANIFEST]),
+        scenario=document.scenario.resolved(),
+        base=str(document.base) if inputs else None,
+        policies={label: policy.resolved() for label, policy in policies.items()},
+        swept=[axis.key for axis in study.grid.swept],
+        shared=study.grid.shared,
+        left_out=left_out(study),
+        notes=remarks,
+        versions=versions() | {"gazesim source": source_digest()},
+        inputs=inputs,
+        content=content,
+    )

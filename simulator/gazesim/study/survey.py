@@ -1,0 +1,100 @@
+"""What can be known about each session before any run: whose it is, and whether the policies can use it."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+
+from gazesim.engine import check_needs
+from gazesim.errors import InputError
+from gazesim.recording import Evidence, Recording, SessionInfo
+from gazesim.study.algorithms import Algorithm
+from gazesim.study.cache import Cache, Entry
+from gazesim.study.content import code_digest, digest
+from gazesim.study.grid import Variant
+from gazesim.study.messages import located
+from gazesim.study.scenario import SessionEntry
+from gazesim.study.sources import Source
+
+
+@dataclass(frozen=True)
+class Facts:
+    """`quality` is judged only where the entry chooses by it.
+
+    `seen_by_backbone` says that the network which made its gaze estimates was trained on this person.
+    """
+
+    participant: str
+    person: str
+    evidence: Evidence
+    has_imu: bool
+    quality: str | None = None
+    seen_by_backbone: bool = False
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What a study's variants ask of every session. `triggers` and `touches` go by policy label."""
+
+    triggers: dict[str, Algorithm]
+    touches: tuple[str, ...]
+    splits: frozenset[str]
+
+    @classmethod
+    def of(cls, variants: Sequence[Variant]) -> "Needs":
+        policies = [variant.policy for variant in variants]
+        return cls(
+            {policy.label: policy.timing for policy in policies if isinstance(policy.timing, Algorithm)},
+            tuple(dict.fromkeys(policy.label for policy in policies if policy.touches)),
+            frozenset(variant.point.split for variant in variants if variant.point.split),
+        )
+
+    def check(self, recording: Recording) -> None:
+        for label, trigger in self.triggers.items():
+            with located(f"policies.{label}"):
+                check_needs(recording, trigger.load())
+        if self.touches and recording.touches is None:
+            raise InputError(
+                f"policies.{self.touches[0]} learns from touches, and {recording.name} has none. "
+                "Import its touches, or remove touches = true."
+            )
+        if self.splits and (recording.labels is None or recording.evidence == "imu-only"):
+            raise InputError(
+                f"the offline protocol needs gaze and activity labels, and {recording.name} lacks either. "
+                "Import them with it, or use the online protocol."
+            )
+        if "phase" in self.splits and not (
+            recording.frames is not None and recording.frames.calibration_blocks
+        ):
+            raise InputError(
+                f'split = "phase" needs calibration frames, and {recording.name} marks none. '
+                "Choose another split."
+            )
+
+
+def survey(source: Source, entry: SessionEntry, seed: int, needs: Needs, cache: Cache) -> Facts:
+    """Raises InputError for a session that is kept and does not meet `needs`."""
+    if source.files is None and not entry.quality:
+        info = SessionInfo(participant=str(source.origin), source="modelled")
+        return Facts(info.participant, info.person, "modelled", has_imu=True)
+    asked = ([trigger.key for trigger in needs.triggers.values()], bool(needs.touches), sorted(needs.splits))
+    key = digest("survey", code_digest(), source.key(entry, seed), entry.quality, asked)
+    if known := cache.get(key):
+        return Facts(**known.row)
+    recording = source.realise(entry, seed)
+    info, quality = recording.info, _quality(recording) if entry.quality else None
+    trained_on = (info.vision or {}).get("trained_on")
+    seen = entry.gaze == "recorded" and isinstance(trained_on, list) and info.person in trained_on
+    facts = Facts(info.participant, info.person, recording.evidence, recording.imu is not None, quality, seen)
+    if is_kept(facts, entry):
+        needs.check(recording)
+    cache.put(key, Entry(asdict(facts)))
+    return facts
+
+
+def is_kept(facts: Facts, entry: SessionEntry) -> bool:
+    return not entry.quality or facts.quality in entry.quality
+
+
+def _quality(recording: Recording) -> str | None:
+    from gazesim.metrics.quality import assess
+
+    return assess(recording).quality

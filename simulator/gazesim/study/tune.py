@@ -1,0 +1,239 @@
+"""A policy's settings, searched for the lowest cost on some people and scored on the others."""
+
+import math
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import optuna
+import polars as pl
+import tomli_w
+
+from gazesim.draws import keyed_rng
+from gazesim.errors import InputError, suggest
+from gazesim.folders import check_replaceable, output_folder
+from gazesim.progress import track
+from gazesim.study.dotted import assign
+from gazesim.study.loading import Document, move_paths
+from gazesim.study.messages import located
+from gazesim.study.plan import Study, plan
+from gazesim.study.policies import Policy
+from gazesim.study.results import Results
+from gazesim.study.running import finish, run
+from gazesim.study.search_space import around_settings, search_space
+from gazesim.study.sweep import show
+from gazesim.study.threads import one_thread
+
+SCENARIO, TRIALS, HELD_OUT = "scenario.toml", "trials.csv", "held-out"
+# A round's trials share each session's streams. A fixed size keeps --jobs out of the result.
+_ROUND = 5
+
+
+@dataclass(frozen=True)
+class Trial:
+    """`cost_cm` is the mean over the tuning people, and None if a run failed."""
+
+    settings: dict[str, Any]
+    cost_cm: float | None
+
+
+@dataclass(frozen=True)
+class Tuned:
+    """The first trial is the policy as the scenario had it. `held_out` compares that with the winner."""
+
+    policy: str
+    people: list[str]
+    trials: list[Trial]
+    best: Trial
+    held_out: Results
+
+
+def tune(document: Document, out: Path, jobs: int | None = None, scheduler: str | None = None) -> Tuned:
+    """Search as `[tune]` says. `out` gets the winning scenario, every trial, and the held-out results."""
+    check_replaceable(out, "tuning")
+    with one_thread():
+        study = plan(document.changed({"sweep": {}}))
+        with located(document.origin):
+            policy, people = _policy(study), _tuning_people(study)
+        trials = _Search(study, policy, people, jobs, scheduler).trials()
+    best = min(trials, key=lambda trial: math.inf if trial.cost_cm is None else trial.cost_cm)
+    winner = _winner(study, policy.label, people, best)
+    with output_folder(out, "tuning") as folder:
+        sides = [
+            _entry(document, policy.label) | {"label": "untuned"},
+            _entry(winner, policy.label) | {"label": "tuned"},
+        ]
+        run(
+            winner.changed({"sweep": {}, "policies": sides}),
+            folder / HELD_OUT,
+            jobs=jobs,
+            scheduler=scheduler,
+        )
+        kept = winner.changed({"sweep": _other_sweeps(document, policy.label, best)})
+        (folder / SCENARIO).write_text(_as_toml(kept, study, out), encoding="utf-8")
+        _trial_table(trials).write_csv(folder / TRIALS)
+    return Tuned(policy.label, people, trials, best, Results(out / HELD_OUT))
+
+
+class _Search:
+    def __init__(
+        self, study: Study, policy: Policy, people: list[str], jobs: int | None, scheduler: str | None
+    ) -> None:
+        self._document = study.document
+        self._policy = policy
+        self._people = set(people)
+        self._jobs, self._scheduler = jobs, scheduler
+
+    def trials(self) -> list[Trial]:
+        scenario = self._document.scenario
+        with located(self._document.origin):
+            space = search_space(self._policy, scenario.tune)
+        optuna.logging.set_verbosity(optuna.logging.WARNING)
+        search = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=scenario.seed % 2**32))
+        trials: list[Trial] = []
+        for first in track(range(0, scenario.tune.trials, _ROUND), "Tuning"):
+            asked = [search.ask(space) for _ in range(min(_ROUND, scenario.tune.trials - first))]
+            trials += self._score([{}] * (first == 0) + [self._settings(trial.params) for trial in asked])
+            for trial, scored in zip(asked, trials[-len(asked) :], strict=True):
+                failed = optuna.trial.TrialState.FAIL if scored.cost_cm is None else None
+                search.tell(trial, scored.cost_cm, failed)
+        return trials
+
+    def _settings(self, drawn: dict[str, Any]) -> dict[str, Any]:
+        """Numbers are rounded before they are scored, so the scenario that we write is the one that won."""
+        choices = self._document.scenario.tune.choices
+        return {
+            key: choices[key][value] if key in choices else type(value)(float(f"{value:.4g}"))
+            for key, value in drawn.items()
+        }
+
+    def _score(self, candidates: list[dict[str, Any]]) -> list[Trial]:
+        entry = _entry(self._document, self._policy.label)
+        labels = [f"{self._policy.label}-trial{number}" for number in range(len(candidates))]
+        policies = [
+            _with(entry | {"label": label}, each) for label, each in zip(labels, candidates, strict=True)
+        ]
+        study = plan(self._document.changed({"policies": policies}))
+        study = replace(
+            study, sources=[s for s in study.sources if study.facts[s.name].person in self._people]
+        )
+        failures = finish(study, self._jobs, self._scheduler)
+        rows = [
+            (variant.label, study.facts[job.source.name].person, found.row["cost_cm"] if found else None)
+            for variant, job in study.runs()
+            for found in [study.cache.get(job.key)]
+        ]
+        runs = pl.DataFrame(
+            rows, {"label": pl.String, "person": pl.String, "cost_cm": pl.Float64}, orient="row"
+        )
+        costs = [_mean_cost(runs.filter(label=label)) for label in labels]
+        if not candidates[0] and costs[0] is None:
+            reason = next(iter(failures.values()), "a session has no frames to score.")
+            raise InputError(f"{self._policy.label} has no cost to tune, even as it stands: {reason}")
+        return [Trial(settings, cost) for settings, cost in zip(candidates, costs, strict=True)]
+
+
+def _mean_cost(runs: pl.DataFrame) -> float | None:
+    if runs["cost_cm"].has_nulls():
+        return None
+    return float(runs.group_by("person", maintain_order=True).mean()["cost_cm"].to_numpy().mean())
+
+
+def _policy(study: Study) -> Policy:
+    """The one that `[tune]` names, or else the first with a number to tune."""
+    policies = {variant.policy.label: variant.policy for variant in study.variants}
+    label = study.document.scenario.tune.policy
+    if label is None:
+        label = next(
+            (name for name, policy in policies.items() if around_settings(policy)), next(iter(policies))
+        )
+    if label not in policies:
+        raise InputError(f"no policy is labelled '{label}'. {suggest(label, policies)}")
+    if isinstance(policies[label].timing, Policy):
+        raise InputError(f"{label} follows another policy. Tune that one.")
+    return policies[label]
+
+
+def _tuning_people(study: Study) -> list[str]:
+    """Modelled people in their order, so that the rest are a range again, and recorded ones by lot."""
+    scenario, facts = study.document.scenario, study.facts
+    kinds = {facts[source.name].evidence for source in study.sources}
+    if len(kinds) > 1 or "imu-only" in kinds:
+        raise InputError(
+            f"tuning needs gaze, and one kind of evidence. The sessions are {', '.join(sorted(kinds))}."
+        )
+    numbered = {facts[s.name].person: s.origin for s in study.sources if isinstance(s.origin, int)}
+    recorded = sorted({facts[source.name].person for source in study.sources} - set(numbered))
+    keyed_rng(scenario.seed, "tuning people").shuffle(recorded)
+    people = [*sorted(numbered, key=numbered.__getitem__), *recorded]
+    if len(people) < 2:
+        raise InputError(
+            "tuning needs at least two people: some to search on, and others to score the winner."
+        )
+    held_out = min(max(round(len(people) * scenario.tune.test_share), 1), len(people) - 1)
+    return people[:-held_out]
+
+
+def _winner(study: Study, label: str, people: list[str], best: Trial) -> Document:
+    """The scenario with the best settings, on the people that the search never met."""
+    document, sessions = study.document, []
+    for entry in document.plain["sessions"]:
+        rest = [
+            s for s in study.sources if s.group == entry["label"] and study.facts[s.name].person not in people
+        ]
+        if rest and "recording" in entry:
+            sessions.append(
+                entry | {"recording": [document.relative(s.files.folder) for s in rest if s.files]}
+            )
+        elif rest and isinstance(first := rest[0].origin, int) and isinstance(last := rest[-1].origin, int):
+            sessions.append(entry | {"first_participant": first, "participants": last - first + 1})
+    policies = [_with(e, best.settings) if e["label"] == label else e for e in document.plain["policies"]]
+    tuned_on = sorted({*document.scenario.tuned_on, *people})
+    return document.changed({"sessions": sessions, "policies": policies, "tuned_on": tuned_on})
+
+
+def _other_sweeps(document: Document, label: str, best: Trial) -> dict[str, Any]:
+    tuned = {f"policies.{label}.{key}" for key in best.settings}
+    return {key: values for key, values in document.scenario.sweep.items() if key not in tuned}
+
+
+def _entry(document: Document, label: str) -> dict[str, Any]:
+    return next(entry for entry in document.plain["policies"] if entry["label"] == label)
+
+
+def _with(entry: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]:
+    for key, value in settings.items():
+        entry = assign(entry, key, value)
+    return entry
+
+
+def _as_toml(document: Document, study: Study, out: Path) -> str:
+    """With its paths rewritten to lead from `out`."""
+
+    def move(typed: str) -> str:
+        return Path(os.path.relpath(document.path(typed), out.resolve())).as_posix()
+
+    plain = move_paths(
+        {name: value for name, value in document.plain.items() if value not in ({}, None)}, "", move
+    )
+    for policy in {variant.policy.label: variant.policy for variant in study.variants}.values():
+        for key, typed in policy.file_settings().items():
+            plain = assign(plain, f"policies.{policy.label}.{key}", move(typed))
+    return tomli_w.dumps(_without_nulls(plain))
+
+
+def _without_nulls(value: Any) -> Any:
+    """TOML has no null. A manifest writes one where a setting is left at its default."""
+    if isinstance(value, dict):
+        return {name: _without_nulls(inner) for name, inner in value.items() if inner is not None}
+    return [_without_nulls(inner) for inner in value] if isinstance(value, list) else value
+
+
+def _trial_table(trials: list[Trial]) -> pl.DataFrame:
+    rows = [
+        {"trial": number, "cost_cm": trial.cost_cm}
+        | {key: show(value) for key, value in trial.settings.items()}
+        for number, trial in enumerate(trials)
+    ]
+    return pl.DataFrame(rows, infer_schema_length=None)

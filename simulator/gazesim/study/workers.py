@@ -1,0 +1,142 @@
+"""Working through a backlog on one machine.
+
+This process starts at once. Worker processes join it only when the work left outweighs their start, so a
+small study never pays for them. They are loky's, which never import the user's script again.
+"""
+
+import os
+import threading
+import time
+from collections.abc import Generator
+from concurrent.futures import BrokenExecutor
+from functools import cache
+from queue import SimpleQueue
+from typing import Any
+
+from joblib import cpu_count
+from joblib.externals.loky import ProcessPoolExecutor
+
+from gazesim.study.backlog import Backlog
+from gazesim.study.cache import Cache
+from gazesim.study.content import code_digest
+from gazesim.study.jobs import Bench, Job, Outcome
+from gazesim.study.threads import ONE_THREAD
+
+WORKER_DIED = "the worker process died, twice. It may have run out of memory: try fewer --jobs."
+
+_WORTH_A_WORKER_S = 6.0
+_IMPORTS_S = 4.0
+_QUICK_JOB_S = 0.02
+_JUDGE_EVERY_S = 0.25
+_BATCH_S = 1.0
+
+
+def work_locally(backlog: Backlog, store: Cache, processes: int | None) -> Generator[Outcome, None, None]:
+    """Finish every job, on up to `processes` cores (by default all)."""
+    crew = _Crew(backlog, store)
+    recruiter = threading.Thread(target=crew.recruit, args=(processes or cpu_count(),), daemon=True)
+    recruiter.start()
+    bench, reported = Bench(store), 0
+    try:
+        while reported < backlog.total:
+            if crew.done.empty() and (jobs := backlog.take(0, 1)):
+                yield jobs[0].key, bench.finish(jobs[0])
+                crew.finished_at.append(time.monotonic())
+            elif isinstance(done := crew.done.get(), BaseException):
+                raise done
+            else:
+                yield done
+            reported += 1
+    finally:
+        backlog.drop()
+        crew.over.set()
+        recruiter.join()
+
+
+class _Crew:
+    """Worker processes, each fed by a thread of this one."""
+
+    def __init__(self, backlog: Backlog, store: Cache) -> None:
+        self._backlog = backlog
+        self._store = store
+        self._lock = threading.Lock()
+        self._workers: list[Any] = []
+        self.done: SimpleQueue[Outcome | BaseException] = SimpleQueue()
+        self.finished_at: list[float] = []
+        self.over = threading.Event()
+
+    def recruit(self, processes: int) -> None:
+        began, hired = time.monotonic(), 0
+        while not self.over.wait(_JUDGE_EVERY_S):
+            wanted = min(processes - 1, self._backlog.left, self._left_s(began) // _WORTH_A_WORKER_S)
+            while hired < wanted:
+                hired += 1
+                threading.Thread(target=self._feed, args=(hired,), daemon=True).start()
+        with self._lock:
+            for worker in self._workers:
+                worker.shutdown(kill_workers=True)
+
+    def _left_s(self, began: float) -> float:
+        """How long this process would need alone. Its first two jobs carry the imports, and say little."""
+        now, finished = time.monotonic(), self.finished_at
+        if len(finished) > 2:
+            return (now - finished[1]) / (len(finished) - 2) * self._backlog.left
+        return max((now - began - _IMPORTS_S) / (len(finished) + 1), _QUICK_JOB_S) * self._backlog.left
+
+    def _feed(self, number: int) -> None:
+        try:
+            worker, size = self._hire(), 1
+            while worker and (jobs := self._backlog.take(number, size)):
+                began = time.monotonic()
+                worker = self._deliver(worker, jobs)
+                pace = len(jobs) / (time.monotonic() - began)
+                size = max(1, min(int(_BATCH_S * pace), self._backlog.left // 4))
+        except BaseException as error:
+            self.done.put(error)
+
+    def _deliver(self, worker: Any, jobs: list[Job], last_try: bool = False) -> Any:
+        """Have the jobs done, and return a live worker. After a crash each gets one more try, alone."""
+        try:
+            outcomes = worker.submit(_finish, self._store, jobs).result()
+        except BrokenExecutor:
+            worker = self._hire()
+            if worker is None:
+                raise OSError(
+                    "a worker process died and no other would start. Run again, with --jobs 1."
+                ) from None
+            for job in [] if last_try else jobs:
+                worker = self._deliver(worker, [job], last_try=True)
+            outcomes = [(jobs[0].key, WORKER_DIED)] if last_try else []
+        for outcome in outcomes:
+            self.done.put(outcome)
+        return worker
+
+    def _hire(self) -> Any:
+        """A ready worker, or None if gazesim's code on disk is no longer the code that runs here."""
+        with self._lock:
+            if self.over.is_set():
+                return None
+            worker = ProcessPoolExecutor(1, env=ONE_THREAD | {"POLARS_MAX_THREADS": "1"})
+            self._workers.append(worker)
+            greeting = worker.submit(_start, os.getpid())
+        return worker if greeting.exception() is None and greeting.result() == code_digest() else None
+
+
+def _start(parent: int) -> str:
+    def leave_with_parent() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    if os.name == "posix":
+        threading.Thread(target=leave_with_parent, daemon=True).start()
+    return code_digest()
+
+
+@cache
+def _bench(store: Cache) -> Bench:
+    return Bench(store)
+
+
+def _finish(store: Cache, jobs: list[Job]) -> list[Outcome]:
+    return [(job.key, _bench(store).finish(job)) for job in jobs]
