@@ -11,7 +11,7 @@ from gazesim.motion.networks import Network
 from gazesim.motion.networks.layers import fold_norms
 from gazesim.motion.windows import WINDOW, Windows
 
-BATCH = 32
+BATCH = 64
 
 
 class Runner:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gazesim.arrays import Floats, Ints
+from gazesim.arrays import Bools, Floats, Ints
 from gazesim.clock import tick
 from gazesim.motion.resample import PERIOD, interpolate, low_pass
 
@@ -31,6 +31,11 @@ class Windows:
 
     def __len__(self) -> int:
         return len(self.end)
+
+    def __getitem__(self, rows: slice | Ints | Bools) -> "Windows":
+        return Windows(
+            self.samples, self.first[rows], self.end[rows], self.last_sample[rows], self.segment[rows]
+        )
 
     def take(self, rows: slice | Ints) -> Floats:
         """These windows' acceleration in m/s², as float32 of shape (windows, 200, 3)."""

@@ -4,6 +4,11 @@ from abc import ABC, abstractmethod
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import cross_entropy, mse_loss
+
+from gazesim.motion.networks.layers import DROPOUT, Decoder
+
+RECONSTRUCTION_SHARE = 0.3
 
 
 class Network(nn.Module, ABC):
@@ -11,8 +16,12 @@ class Network(nn.Module, ABC):
 
     They are z-normalised with the training set's `mean` and `sd`, which are stored with the weights.
     A window's own statistics would erase gravity, and with it the difference between postures.
+    Whatever has a row per class belongs to `output`, the one part that fine-tuning onto other classes renews.
     """
 
+    encoder: nn.Module
+    head: nn.Module
+    output: nn.Module
     mean: Tensor
     sd: Tensor
 
@@ -28,14 +37,41 @@ class Network(nn.Module, ABC):
         """
         return ((windows - self.mean) / self.sd)[:, None].permute(0, 3, 1, 2)
 
-    @abstractmethod
     def embed(self, windows: Tensor) -> Tensor:
         """A vector for each window."""
+        return self.pool(self.encoder(self.signal(windows)))
 
-    @abstractmethod
+    def pool(self, maps: Tensor) -> Tensor:
+        return maps.mean((2, 3))
+
+    def scores(self, embedding: Tensor) -> Tensor:
+        """A logit for each vector and class."""
+        logits: Tensor = self.output(self.head(embedding))
+        return logits
+
     def classify(self, embedding: Tensor) -> Tensor:
-        """A class for each vector."""
+        return self.scores(embedding).argmax(1)
 
     @abstractmethod
-    def loss(self, windows: Tensor, labels: Tensor) -> Tensor:
+    def loss(self, windows: Tensor, targets: Tensor) -> Tensor:
         """What training minimises."""
+
+
+class SupervisedAutoencoder(Network):
+    """An encoder of 256 channels by 13 steps, which feeds both a classifier and a decoder.
+
+    The reconstruction error is a mean over elements: the paper's sum over 600 would drown the classifier.
+    """
+
+    def __init__(self, classes: int) -> None:
+        super().__init__(classes)
+        self.head = nn.Sequential(nn.Linear(256, 512), nn.ReLU(), nn.Dropout(DROPOUT))
+        self.output = nn.Linear(512, classes)
+        self.decoder = Decoder(256)
+
+    def loss(self, windows: Tensor, targets: Tensor) -> Tensor:
+        signal = self.signal(windows)
+        maps = self.encoder(signal)
+        reconstruction = mse_loss(self.decoder(maps), signal)
+        classification = cross_entropy(self.scores(self.pool(maps)), targets)
+        return RECONSTRUCTION_SHARE * reconstruction + (1 - RECONSTRUCTION_SHARE) * classification

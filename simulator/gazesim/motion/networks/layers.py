@@ -1,5 +1,6 @@
 """Building blocks. Feature maps are (batch, channels, 1, time)."""
 
+from itertools import pairwise
 from typing import TypeVar
 
 from torch import Tensor, nn
@@ -31,6 +32,16 @@ def fold_norms(network: Net) -> Net:
             layer[0] = fuse_conv_bn_eval(convolution, norm)
             del layer[1]
     return network
+
+
+class PlainEncoder(nn.Sequential):
+    """A convolution of stride 2 for each of `widths`, which are its channels. Four of them leave 13 steps."""
+
+    def __init__(self, *widths: int) -> None:
+        super().__init__()
+        for inputs, outputs in pairwise((3, *widths)):
+            self.append(Conv(inputs, outputs, 7 if inputs == 3 else 5, stride=2))
+            self.append(nn.ReLU(inplace=True))
 
 
 class SelfAttention(nn.Module):

@@ -1,10 +1,9 @@
 """SEAR-Net (MAC-Gaze, section 3.2)."""
 
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy, mse_loss
 
-from gazesim.motion.networks.base import Network
-from gazesim.motion.networks.layers import DROPOUT, Conv, Decoder, SelfAttention
+from gazesim.motion.networks.base import SupervisedAutoencoder
+from gazesim.motion.networks.layers import DROPOUT, Conv, SelfAttention
 
 
 class ResidualBlock(nn.Module):
@@ -30,7 +29,7 @@ class ResidualBlock(nn.Module):
         return joined
 
 
-class SearNet(Network):
+class SearNet(SupervisedAutoencoder):
     def __init__(self, classes: int) -> None:
         super().__init__(classes)
         self.encoder = nn.Sequential(
@@ -40,21 +39,4 @@ class SearNet(Network):
             ResidualBlock(64, 128, dilation=2),
             ResidualBlock(128, 256, dilation=4),
             SelfAttention(256),
-        )
-        self.head = nn.Sequential(
-            nn.Linear(256, 512), nn.ReLU(), nn.Dropout(DROPOUT), nn.Linear(512, classes)
-        )
-        self.decoder = Decoder(256)
-
-    def embed(self, windows):
-        return self.encoder(self.signal(windows)).mean((2, 3))
-
-    def classify(self, embedding):
-        return self.head(embedding).argmax(1)
-
-    def loss(self, windows, labels):
-        signal = self.signal(windows)
-        maps = self.encoder(signal)
-        return 0.3 * mse_loss(self.decoder(maps), signal) + 0.7 * cross_entropy(
-            self.head(maps.mean((2, 3))), labels
         )

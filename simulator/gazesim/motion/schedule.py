@@ -1,0 +1,37 @@
+"""How long and how fast to train."""
+
+from dataclasses import dataclass, field
+
+from gazesim.motion.augment import Augmentation
+
+_WINDOWS_SHOWN = 250_000
+_MOST_EPOCHS = 40
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """Without `patience`, the rate rises and falls once over all epochs, and nobody is held out to watch it.
+
+    With it, training watches the loss of validation people: the rate drops tenfold after `patience` epochs
+    without a gain of `min_delta`, training stops after as many again, and the best weights are kept.
+    """
+
+    learning_rate: float = 3e-3
+    batch: int = 64
+    weight_decay: float = 0.05
+    epochs: int | None = None
+    patience: int | None = None
+    min_delta: float = 1e-3
+    augmentation: Augmentation | None = field(default_factory=Augmentation)
+
+    def epochs_for(self, windows: int) -> int:
+        """Unless `epochs` says otherwise, more data means fewer epochs, and about the same time."""
+        return self.epochs or min(max(round(_WINDOWS_SHOWN / windows), 2), _MOST_EPOCHS)
+
+
+PRESETS = {
+    "fast": Schedule(),
+    "paper": Schedule(
+        learning_rate=1e-4, batch=256, weight_decay=0, epochs=200, patience=10, augmentation=None
+    ),
+}

@@ -1,0 +1,117 @@
+"""From labelled recordings to a trained and scored motion model."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+
+from gazesim.draws import keyed_rng
+from gazesim.errors import InputError
+from gazesim.folders import output_folder
+from gazesim.motion.examples import Examples, collect
+from gazesim.motion.model import Architecture, Card, MotionModel
+from gazesim.motion.schedule import PRESETS, Schedule
+from gazesim.motion.scores import Scores, score
+from gazesim.motion.split import Split, split_people
+from gazesim.recording import Recording
+
+OUTPUT_KIND = "motion model"
+
+
+@dataclass(frozen=True)
+class Trained:
+    """A model, with how it was made and what its stored weights score on the test people."""
+
+    model: MotionModel
+    scores: Scores
+    split: Split
+    schedule: Schedule
+    hop: int
+    seed: int
+    started_from: str | None
+    losses: list[float]
+
+    def save(self, folder: Path) -> None:
+        """Write the model and `metrics.json`, whole or not at all."""
+        metrics = self.scores.model_dump() | {
+            "architecture": self.model.card.architecture,
+            "trained_on_modelled": self.model.trained_on_modelled,
+            "people": asdict(self.split),
+            "schedule": asdict(self.schedule),
+            "hop": self.hop,
+            "seed": self.seed,
+            "started_from": self.started_from,
+            "losses": self.losses,
+        }
+        with output_folder(folder, OUTPUT_KIND) as partial:
+            self.model.write(partial)
+            (partial / "metrics.json").write_text(json.dumps(metrics, indent=2) + "\n", encoding="utf-8")
+
+
+def train(
+    recordings: Sequence[Recording],
+    start: Architecture | MotionModel = "sear-net",
+    *,
+    test_participants: Sequence[str] | None = None,
+    schedule: Schedule = PRESETS["fast"],
+    hop: int = 50,
+    seed: int = 0,
+) -> Trained:
+    """Train a new network, or fine-tune a model. Its classes become the activities of these recordings.
+
+    Without `test_participants`, a fifth of the people are held out; an empty list trains on everyone.
+    """
+    examples = collect(recordings, hop)
+    _check_activities(examples)
+    base = start if isinstance(start, MotionModel) else None
+    seen = base.people if base else frozenset()
+    split = split_people(examples, test_participants, validate=schedule.patience is not None, seen=seen)
+    used = {*split.training, *split.validation}
+    modelled = any(one.evidence == "modelled" and one.info.person in used for one in recordings)
+    card = Card(
+        architecture=start if isinstance(start, str) else start.card.architecture,
+        classes=examples.classes,
+        people=tuple(sorted(seen | used)),
+        trained_on_modelled=modelled or bool(base and base.trained_on_modelled),
+    )
+    weights, losses = _learn(card, base, examples, split, schedule, keyed_rng(seed, "train motion"))
+    model = MotionModel(card.architecture, card, weights)
+    test = examples.of(split.test)
+    scores = score(test.label, model.classify(test.windows), model.classes)
+    return Trained(model, scores, split, schedule, hop, seed, base.digest if base else None, losses)
+
+
+def _check_activities(examples: Examples) -> None:
+    if len(examples.classes) < 2:
+        found = f"only '{examples.classes[0]}'" if examples.classes else "none"
+        raise InputError(
+            f"Training needs at least two activities, each lasting a whole 4 s window, and these recordings "
+            f"have {found}. Add recordings, or look at their labels and gaps with `gazesim inspect`."
+        )
+
+
+def _learn(
+    card: Card,
+    base: MotionModel | None,
+    examples: Examples,
+    split: Split,
+    schedule: Schedule,
+    rng: np.random.Generator,
+) -> tuple[bytes, list[float]]:
+    import torch
+
+    from gazesim.motion.loop import fit
+    from gazesim.motion.networks import NETWORKS, adapt, pack
+
+    training = examples.of(split.training)
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(int(rng.integers(2**63)))
+        if base:
+            network = adapt(base, card.classes)
+        else:
+            network = NETWORKS[card.architecture](len(card.classes))
+            network.mean, network.sd = map(torch.from_numpy, training.statistics())
+        losses = fit(network, training, examples.of(split.validation), schedule, rng)
+    return pack(network), losses
