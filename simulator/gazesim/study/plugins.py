@@ -73,6 +73,10 @@ def describe_error(error: BaseException) -> str:
     if isinstance(error, InputError):
         return str(error)
     frames = list(traceback.walk_tb(error.__traceback__))
+    # SimPy raises a copy of what a process raised. The original knows where.
+    while type(error.__cause__) is type(error) and error.__cause__ is not None:
+        error = error.__cause__
+        frames += traceback.walk_tb(error.__traceback__)
     own = [(frame, line) for frame, line in frames if frame.f_globals.get("__name__", "").startswith(_PREFIX)]
     frame, line = (own or frames)[-1]
     return f"{type(error).__name__}: {error} ({Path(frame.f_code.co_filename).name}, line {line})"

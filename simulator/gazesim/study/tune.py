@@ -137,7 +137,9 @@ class _Search:
 def _mean_cost(runs: pl.DataFrame) -> float | None:
     if runs["cost_cm"].has_nulls():
         return None
-    return float(runs.group_by("person", maintain_order=True).mean()["cost_cm"].to_numpy().mean())
+    return float(
+        runs.group_by("person", maintain_order=True).agg(pl.mean("cost_cm"))["cost_cm"].to_numpy().mean()
+    )
 
 
 def _policy(study: Study) -> Policy:

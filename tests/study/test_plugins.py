@@ -1,0 +1,163 @@
+"""A user's own trigger and calibrator, and runs that fail."""
+
+import pytest
+
+import gazesim
+from gazesim import InputError
+
+AT = """
+    from gazesim import Trigger
+
+    class At(Trigger):
+        wakes_on = "second"
+
+        def __init__(self, at_s: float = {default}):
+            self.at_s = at_s
+
+        def check(self, phone):
+            return phone.time_s == self.at_s
+"""
+SHIFT = """
+    from pathlib import Path
+    import numpy as np
+    from gazesim import Calibrator
+
+    class Shift(Calibrator):
+        def __init__(self, by: Path):
+            self.by = np.loadtxt(by)
+
+        def fit(self, frames, targets):
+            pass
+
+        def predict(self, frames):
+            return frames.gaze + self.by
+"""
+PICKY = """
+    from gazesim import Calibrator
+
+    class Picky(Calibrator):
+        def __init__(self, limit_cm: float):
+            self.limit_cm = limit_cm
+
+        def fit(self, frames, targets):
+            if abs(frames.gaze - targets).max() > self.limit_cm:
+                raise RuntimeError("too far")
+
+        def predict(self, frames):
+            return frames.gaze
+"""
+
+
+def prompts(plain):
+    return gazesim.run(plain).events.filter(kind="trigger")["time_s"].to_list()
+
+
+def test_a_trigger_takes_its_label_and_settings_from_its_class(record, scenario, write):
+    record("recordings/p1")
+    write("mine.py", AT.format(default=20))
+    results = gazesim.run(scenario("mine.py:At", sweep={"policies.At.at_s": [30, 40]}))
+    assert results.events.filter(kind="trigger")["time_s"].to_list() == [0, 30, 0, 40]
+    with pytest.raises(InputError, match="Did you mean 'at_s'"):
+        gazesim.run(scenario({"name": "mine.py:At", "at": 3}))
+
+
+def test_editing_the_source_changes_the_result(record, scenario, write):
+    record("recordings/p1")
+    for at_s in (20, 30):
+        write("mine.py", AT.format(default=at_s))
+        assert prompts(scenario("mine.py:At")) == [0, at_s]
+
+
+def test_editing_a_module_or_file_beside_it_changes_the_result(record, scenario, write):
+    record("recordings/p1")
+    write("own/mine.py", "\n    from timing import AT_S" + AT.format(default="AT_S"))
+    for factor, base in ((1, 20), (2, 20), (2, 30)):
+        text = (
+            f"from pathlib import Path\nAT_S = {factor} * int(Path(__file__).with_name('at.txt').read_text())"
+        )
+        write("own/timing.py", text)
+        write("own/at.txt", str(base))
+        assert prompts(scenario("own/mine.py:At")) == [0, factor * base]
+
+
+def test_a_log_that_it_writes_is_no_input(project, record, scenario, write, simulated):
+    record("recordings/p1")
+    logging = "with open('calls.log', 'a') as log: log.write('made')\n            self.at_s = at_s"
+    write("mine.py", AT.format(default=20).replace("self.at_s = at_s", logging))
+    assert prompts(scenario("mine.py:At")) == prompts(scenario("mine.py:At")) == [0, 20]
+    assert len(simulated) == 1
+
+
+def test_a_path_setting_is_an_input(record, scenario, write):
+    record("recordings/p1", miss_cm=1)
+    write("shift.py", SHIFT)
+    policy = {"name": "one-off", "calibrator": {"name": "shift.py:Shift", "by": "by.txt"}}
+    for by, error_cm in (("-1 0", 0), ("+2 4", 5)):
+        write("by.txt", by)
+        results = gazesim.run(scenario(policy, scoring={"from_s": 10}))
+        assert results.runs["error_cm"][0] == pytest.approx(error_cm)
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        ("class At: pass", "must derive from gazesim.Trigger"),
+        ("class Att: pass", "defines no 'At'.*Att"),
+        ("class At(", "not valid Python"),
+        ("x = 1\nimport not_a_module", r"not_a_module.*mine\.py, line 2"),
+        ("import gazesim\ngazesim.run('commute')", "__main__"),
+    ],
+)
+def test_a_plugin_that_does_not_load_is_refused(record, scenario, write, source, message):
+    record("recordings/p1")
+    write("mine.py", source)
+    with pytest.raises(InputError, match=message):
+        gazesim.run(scenario("mine.py:At"))
+
+
+def picky(limit_cm):
+    return {
+        "name": "one-off",
+        "label": "picky",
+        "calibrator": {"name": "picky.py:Picky", "limit_cm": limit_cm},
+    }
+
+
+def test_a_failed_run_stays_and_the_summary_stays_paired(record, scenario, write):
+    for miss_cm in (1, 2, 9):
+        record(f"recordings/p{miss_cm}", miss_cm)
+    write("picky.py", PICKY)
+    results = gazesim.run(scenario("none", picky(5)))
+    assert results.runs["status"].to_list() == ["ok"] * 5 + ["failed"]
+    assert results.runs["reason", "error_cm", "triggers"].row(5) == (
+        "RuntimeError: too far (picky.py, line 10)",
+        None,
+        None,
+    )
+    assert results.summary["people", "runs", "runs_failed", "runs_left_out"].rows() == [
+        (2, 2, 0, 1),
+        (2, 2, 1, 0),
+    ]
+    assert results.summary["error_cm"].to_list() == pytest.approx([1.5, 1.5])
+
+
+def test_a_policy_that_always_fails_leaves_the_others_whole(record, scenario, write):
+    record("recordings/p1", 1)
+    record("recordings/p2", 3)
+    write("picky.py", PICKY)
+    results = gazesim.run(scenario("none", picky(0), {"name": "matched-timer", "match": "picky"}))
+    assert results.summary["people"].to_list() == [2, 0, 0]
+    assert results.summary["error_cm"].to_list() == pytest.approx([2, None, None])
+    assert "picky, which it matches, failed" in results.runs["reason"][2]
+
+
+def test_the_command_reports_failures_and_exits_with_1(project, record, write, cli):
+    record("recordings/p1")
+    write("picky.py", PICKY.replace("too far", "[red]far[/x]"))
+    policy = '[[policies]]\nname = "one-off"\ncalibrator = { name = "picky.py:Picky", limit_cm = 0 }'
+    write("s.toml", f'[[sessions]]\nrecording = "recordings"\n{policy}')
+    done = cli("run", "s.toml", "--no-report")
+    assert done.returncode == 1
+    assert "1 of 1 runs failed" in done.stdout
+    assert "[red]far[/x]" in done.stdout
+    assert gazesim.load_results(project / "reports/s").events.is_empty()
