@@ -1,2 +1,106 @@
-def command() -> None:
-    raise NotImplementedError
+"""`gazesim train gaze`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from gazesim.errors import InputError
+
+if TYPE_CHECKING:
+    from gazesim.vision.deep.training import Metrics
+    from gazesim.vision.takes import Take
+
+
+class Model(StrEnum):
+    MOBILEVIT = "mobilevit"
+    ITRACKER = "itracker"
+
+
+def command(
+    sources: Annotated[
+        list[Path],
+        typer.Argument(help="GazeCapture, RGBDGaze, recordings imported from video, or folders of them."),
+    ],
+    out: Annotated[Path, typer.Option(help="The folder to write the backbone and metrics.json to.")],
+    model: Annotated[Model | None, typer.Option(case_sensitive=False, help="[default: mobilevit]")] = None,
+    start: Annotated[
+        str | None,
+        typer.Option(
+            "--from", help="A backbone to fine-tune, or MobileViT-v2 weights: a folder, or hf:OWNER/NAME."
+        ),
+    ] = None,
+    train_participants: Annotated[
+        str | None, typer.Option(help="People to train and validate on, as 4,9. All others are tested.")
+    ] = None,
+    test_participants: Annotated[
+        str | None, typer.Option(help="People to test on, as 4,9.  [default: the data set's own, or a fifth]")
+    ] = None,
+    epochs: Annotated[int, typer.Option(min=1, help="At most; it stops after 10 without a gain.")] = 120,
+    batch_size: Annotated[int, typer.Option(min=2, help="The paper's is 256.")] = 32,
+    learning_rate: Annotated[float, typer.Option(min=1e-9, max=1, help="Of AdamW.")] = 1e-4,
+    face_px: Annotated[
+        int | None, typer.Option(min=48, max=512, help="The face crop's side.  [default: 224]")
+    ] = None,
+    mirror: Annotated[bool, typer.Option("--mirror", help="RGBDGaze's pictures are mirrored.")] = False,
+    seed: Annotated[int, typer.Option(min=0, help="Draws the first weights and the order of training.")] = 0,
+    jobs: Annotated[int | None, typer.Option(min=1, help="Cores for pictures.  [default: all]")] = None,
+) -> None:
+    """Train or fine-tune a gaze backbone, and score it on people that it never saw.
+
+    After an interruption, run the same command to carry on.
+    """
+    from gazesim.folders import check_replaceable
+    from gazesim.vision.deep.fit import Schedule
+    from gazesim.vision.deep.split import split_people
+    from gazesim.vision.deep.store import starting_point
+    from gazesim.vision.deep.training import OUTPUT_KIND, train
+
+    check_replaceable(out, OUTPUT_KIND)
+    takes = [take for source in sources for take in _takes(source, mirror)]
+    card, network = starting_point(start, model and model.value, face_px, seed)
+    named = (
+        None if listed is None else listed.replace(",", " ").split()
+        for listed in (train_participants, test_participants)
+    )
+    split = split_people(takes, next(named), next(named), card.trained_on)
+    metrics = train(
+        takes, split, (card, network), Schedule(epochs, batch_size, learning_rate, seed), out, jobs
+    )
+    print(*_table(metrics), f"Wrote {out}", sep="\n")
+
+
+def _takes(source: Path, mirror: bool) -> "list[Take]":
+    from gazesim.importers import gazecapture, rgbdgaze
+    from gazesim.recording import is_recording, load_recording
+    from gazesim.vision.takes import takes_of
+
+    if gazecapture.recognises(source):
+        return gazecapture.takes(source)
+    if rgbdgaze.recognises(source):
+        return rgbdgaze.takes(source, mirror)
+    if not (recordings := list(filter(is_recording, [source, *sorted(source.glob("*"))]))):
+        raise InputError(
+            f"{source} is not GazeCapture, RGBDGaze or a folder of recordings. Check the path, and bring "
+            "your own videos in with `gazesim import --video`."
+        )
+    return [take for folder in recordings for take in takes_of(load_recording(folder))]
+
+
+def _table(metrics: "Metrics") -> list[str]:
+    rows = [*metrics.conditions.items(), ("overall", metrics.overall)]
+    width = max(len(name) for name, _ in rows)
+    tuned = metrics.overall.before_cm is not None
+    titles = ("frames", "mean target", *(("direct", "fine-tuned") if tuned else ("trained",)))
+    lines = [
+        f"Mean error (cm) on {len(metrics.people['test'])} unseen people:",
+        " " * width + "".join(f"{title:>13}" for title in titles),
+    ]
+    for name, errors in rows:
+        cells = (errors.mean_target_cm, errors.before_cm, errors.error_cm)
+        lines.append(
+            f"{name:<{width}}{errors.frames:>13}"
+            + "".join(f"{cell:>13.2f}" for cell in cells if cell is not None)
+        )
+    return lines

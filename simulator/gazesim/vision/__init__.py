@@ -1,0 +1,28 @@
+"""Pictures → features and gaze estimates. Needs the `video` extra."""
+
+from gazesim.extras import require
+
+require("mediapipe", "video")
+require("av", "video")
+
+from gazesim.vision.backbone import LANDMARKS, Backbone, load_backbone  # noqa: E402
+from gazesim.vision.crops import Crops  # noqa: E402
+from gazesim.vision.estimates import Estimates, count_losses, estimate  # noqa: E402
+from gazesim.vision.faces import Faces, find_faces  # noqa: E402
+from gazesim.vision.pictures import PictureFiles, Pictures  # noqa: E402
+from gazesim.vision.video import Video  # noqa: E402
+
+__all__ = [
+    "LANDMARKS",
+    "Backbone",
+    "Crops",
+    "Estimates",
+    "Faces",
+    "PictureFiles",
+    "Pictures",
+    "Video",
+    "count_losses",
+    "estimate",
+    "find_faces",
+    "load_backbone",
+]

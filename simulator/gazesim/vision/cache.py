@@ -1,0 +1,39 @@
+"""Arrays worked out from pictures, kept by content so that no picture is processed twice."""
+
+import hashlib
+import zipfile
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gazesim.folders import cache_folder, output_file
+
+Arrays = tuple[NDArray[Any], ...]
+
+
+def content_key(*parts: object) -> str:
+    """A name for `parts`, this package's code, and the libraries that read pictures."""
+    return hashlib.sha256(repr((_code(), parts)).encode()).hexdigest()[:32]
+
+
+def cached(key: str, part: str, compute: Callable[[], Arrays]) -> Arrays:
+    """The stored arrays, or else those of `compute`, which are then stored. A damaged entry is recomputed."""
+    path = cache_folder("vision") / key / f"{part}.npz"
+    with suppress(OSError, ValueError, EOFError, zipfile.BadZipFile), path.open("rb") as file:
+        return tuple(np.lib.npyio.NpzFile(file).values())
+    arrays = compute()
+    with output_file(path) as partial:
+        np.savez(partial, *arrays)
+    return arrays
+
+
+@cache
+def _code() -> str:
+    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
+    return hashlib.sha256(sources).hexdigest() + version("av") + version("mediapipe")

@@ -1,0 +1,54 @@
+"""What a deep backbone sees: the face, each eye, and where the face lies in the picture."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from gazesim.arrays import Bools, Floats
+from gazesim.vision import mesh
+from gazesim.vision.pictures import Picture
+
+GRID = 25
+FACE_SIDE_CM = 19.0
+EYE_SIDE_CM = 5.0
+
+
+class Crops(NamedTuple):
+    """Square RGB crops (side × side × 3 bytes), not rotated, and the 25 × 25 face grid.
+
+    Left and right are the person's own. In a batch, each has a first axis of frames.
+    """
+
+    face: Picture
+    right_eye: Picture
+    left_eye: Picture
+    grid: Bools
+
+
+def crop(picture: Picture, landmarks: Floats, face_px: int, eye_px: int) -> Crops:
+    size = np.array(picture.shape[1::-1])
+    points = landmarks[:, :2] * size.max() + size / 2
+    centimetre_px = float(mesh.centimetre(landmarks)) * size.max()
+    centre, side = points[mesh.CHEEKS].mean(axis=0), FACE_SIDE_CM * centimetre_px
+    right, left = (
+        _square(picture, eye, EYE_SIDE_CM * centimetre_px, eye_px)
+        for eye in (points[mesh.OUTER_CORNERS] + points[mesh.INNER_CORNERS]) / 2
+    )
+    covered = np.abs((np.arange(GRID)[:, None] + 0.5) / GRID * size - centre) <= side / 2
+    return Crops(_square(picture, centre, side, face_px), right, left, np.outer(covered[:, 1], covered[:, 0]))
+
+
+def batch(crops: Sequence[Crops]) -> Crops:
+    return Crops(*map(np.stack, zip(*crops, strict=True)))
+
+
+def _square(picture: Picture, centre: Floats, side: float, side_px: int) -> Picture:
+    """Cut at a whole multiple of the size wanted, then average down, so that fine detail does not alias."""
+    cut_px = side_px * int(np.ceil(side / side_px))
+    step = side / cut_px
+    corner = centre - (side - step + 1) / 2
+    source = np.array([[step, 0, corner[0]], [0, step, corner[1]]])
+    cut = cv2.warpAffine(picture, source, (cut_px, cut_px), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
+    return np.asarray(cv2.resize(cut, (side_px, side_px), interpolation=cv2.INTER_AREA), np.uint8)

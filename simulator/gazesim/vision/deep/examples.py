@@ -1,0 +1,105 @@
+"""Takes → crops with targets, in one file, so that an epoch reads neither whole pictures nor video."""
+
+from collections.abc import Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+from joblib import cpu_count
+from safetensors.numpy import load_file, save_file
+
+from gazesim.arrays import Bools, Floats, Ints
+from gazesim.folders import output_file
+from gazesim.vision.crops import GRID, Crops, batch, crop
+from gazesim.vision.deep.store import Card
+from gazesim.vision.faces import Faces, find_faces
+from gazesim.vision.mirroring import check_direction
+from gazesim.vision.takes import Take
+
+_JPEG = (cv2.IMWRITE_JPEG_QUALITY, 95, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444)
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Each example is picture `number` of its `take`, and lies in `file` between two `offsets`."""
+
+    takes: Sequence[Take]
+    card: Card
+    file: Path
+    offsets: Ints
+    take: Ints
+    number: Ints
+    target_cm: Floats
+    jobs: int | None
+
+    def rows_of(self, people: Collection[str]) -> Ints:
+        return np.flatnonzero(np.array([take.person in people for take in self.takes])[self.take])
+
+    def conditions(self, rows: Ints) -> list[str]:
+        return [self.takes[self.take[row]].conditions[self.number[row]] for row in rows]
+
+    def batches(self, batches: Sequence[Ints]) -> Iterator[Crops]:
+        """Each batch is decoded while the one before it is in use."""
+        with ThreadPoolExecutor(self.jobs or cpu_count()) as pool:
+            ahead = None
+            for rows in batches:
+                ready, ahead = ahead, pool.map(self._read, rows)
+                if ready is not None:
+                    yield batch(list(ready))
+            if ahead is not None:
+                yield batch(list(ahead))
+
+    def _read(self, row: int) -> Crops:
+        start, stop = self.offsets[row : row + 2]
+        record = np.fromfile(self.file, np.uint8, stop - start, offset=start)
+        strip = np.asarray(cv2.imdecode(record[GRID**2 :], cv2.IMREAD_COLOR_RGB), np.uint8)
+        face, right, left = np.split(strip, [self.card.face_px, self.card.face_px + self.card.eye_px], axis=1)
+        eye = slice(self.card.eye_px)
+        return Crops(face, right[eye], left[eye], record[: GRID**2].reshape(GRID, GRID).astype(bool))
+
+
+def collect(takes: Sequence[Take], card: Card, folder: Path, jobs: int | None) -> Examples:
+    """Every picture with a target, a face and open eyes. `folder` keeps them for a resumed training."""
+    file, index = folder / "crops.bin", folder / "crops.safetensors"
+    if not (file.exists() and index.exists()):
+        columns = _write(takes, card, file, jobs)
+        with output_file(index) as partial_index:
+            save_file(columns, partial_index)
+    return Examples(takes, card, file, jobs=jobs, **load_file(index))
+
+
+def _write(takes: Sequence[Take], card: Card, file: Path, jobs: int | None) -> dict[str, np.ndarray]:
+    offsets, owners, numbers = [0], [], []
+    with output_file(file) as partial_file, partial_file.open("wb") as records:
+        for owner, take in enumerate(takes):
+            faces = find_faces(take.pictures, take.mirror, jobs)
+            target = take.target_cm[faces.numbers]
+            usable = faces.eyes_open & np.isfinite(target).all(axis=1)
+            check_direction(faces.geometry.gaze_cm[usable, 0], target[usable, 0], take.pictures.name)
+            for chunk in take.pictures.map_chunks(partial(_records, faces, usable, card), "Cropping", jobs):
+                for number, record in chunk:
+                    offsets.append(offsets[-1] + records.write(record))
+                    owners.append(owner)
+                    numbers.append(number)
+    targets = [takes[owner].target_cm[number] for owner, number in zip(owners, numbers, strict=True)]
+    return {
+        "offsets": np.array(offsets, np.int64),
+        "take": np.array(owners, np.int64),
+        "number": np.array(numbers, np.int64),
+        "target_cm": np.array(targets, np.float32).reshape(-1, 2),
+    }
+
+
+def _records(faces: Faces, usable: Bools, card: Card, chunk: range) -> list[tuple[int, bytes]]:
+    """Each record is the grid, then one JPEG of the face and the eyes side by side."""
+    records = []
+    for row, picture in faces.read(chunk, usable):
+        face, *eyes, grid = crop(picture, faces.landmarks[row], card.face_px, card.eye_px)
+        below = ((0, card.face_px - card.eye_px), (0, 0), (0, 0))
+        strip = np.hstack([face, np.pad(np.hstack(eyes), below, mode="edge")])
+        jpeg = cv2.imencode(".jpg", cv2.cvtColor(strip, cv2.COLOR_RGB2BGR), _JPEG)[1]
+        records.append((int(faces.numbers[row]), grid.tobytes() + jpeg.tobytes()))
+    return records

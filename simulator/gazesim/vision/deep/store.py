@@ -1,0 +1,123 @@
+"""A trained backbone's folder (`backbone.json`, `weights.safetensors`), and weights to start from."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Literal, get_args
+
+import torch
+from pydantic import BaseModel, ConfigDict, Field
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+
+from gazesim.errors import InputError
+from gazesim.extras import require
+from gazesim.vision.deep.itracker import ITracker
+from gazesim.vision.deep.mobilevit import MobileViT, tower_weights
+from gazesim.vision.deep.network import GazeNetwork
+
+FORMAT = 1
+CARD = "backbone.json"
+WEIGHTS = "weights.safetensors"
+IMAGE_WEIGHTS = "model.safetensors"
+HUB = "hf:"
+
+Architecture = Literal["mobilevit", "itracker"]
+ARCHITECTURES: tuple[Architecture, ...] = get_args(Architecture)
+
+
+class Card(BaseModel):
+    """`width` is MobileViT's. `trained_on` lists everyone it was ever trained or validated on."""
+
+    model_config = ConfigDict(frozen=True)
+
+    format: int = FORMAT
+    architecture: Architecture
+    face_px: Annotated[int, Field(ge=48, le=512)] = 224
+    width: Annotated[float, Field(gt=0, le=2)] = 0.5
+    trained_on: tuple[str, ...] = ()
+
+    @property
+    def eye_px(self) -> int:
+        return self.face_px // 2 if self.architecture == "mobilevit" else self.face_px
+
+    def build(self) -> GazeNetwork:
+        return MobileViT(self.width) if self.architecture == "mobilevit" else ITracker(self.face_px)
+
+
+def locate(name: str) -> Path:
+    """A folder, or the local copy of "hf:OWNER/NAME". Only that prefix reaches the network."""
+    if not name.startswith(HUB):
+        if not Path(name).is_dir():
+            raise InputError(
+                f"{name} is not a folder. Name a folder from `gazesim train gaze`, or {HUB}OWNER/NAME for a "
+                "model on the Hugging Face hub."
+            )
+        return Path(name)
+    require("huggingface_hub", "deep")
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    from huggingface_hub import snapshot_download
+
+    try:
+        return Path(snapshot_download(name.removeprefix(HUB), allow_patterns=[CARD, WEIGHTS, IMAGE_WEIGHTS]))
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"{name} could not be downloaded ({type(error).__name__}). Check the name and the connection, or "
+            "download it by other means and name its folder."
+        ) from None
+
+
+def save(card: Card, network: GazeNetwork, folder: Path) -> None:
+    (folder / CARD).write_text(card.model_dump_json(indent=2), encoding="utf-8")
+    save_file(
+        {name: value.cpu().contiguous() for name, value in network.state_dict().items()}, folder / WEIGHTS
+    )
+
+
+def load(folder: Path) -> tuple[Card, GazeNetwork]:
+    try:
+        card = Card.model_validate_json((folder / CARD).read_bytes())
+        if card.format > FORMAT:
+            raise InputError(
+                f"{folder} has format {card.format}, and this gazesim reads {FORMAT}. Upgrade gazesim."
+            )
+        network = card.build()
+        network.load_state_dict(load_file(folder / WEIGHTS))
+    except InputError:
+        raise
+    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
+        raise InputError(
+            f"{folder} is damaged ({str(error).splitlines()[0]}). Copy or train it again."
+        ) from None
+    return card, network
+
+
+def starting_point(
+    name: str | None, architecture: Architecture | None, face_px: int | None, seed: int
+) -> tuple[Card, GazeNetwork]:
+    """A trained backbone, an image network's weights in a new one, or random weights."""
+    torch.manual_seed(seed)
+    card = Card(architecture=architecture or "mobilevit", face_px=face_px or 224)
+    if name is None:
+        return card, card.build()
+    folder = locate(name)
+    card, network = (
+        load(folder) if (folder / CARD).exists() else _from_image_network(folder, name, card.face_px)
+    )
+    if architecture not in (None, card.architecture) or face_px not in (None, card.face_px):
+        raise InputError(
+            f"{name} is a {card.architecture} at {card.face_px} px. Leave out --model and --face-px."
+        )
+    return card, network
+
+
+def _from_image_network(folder: Path, name: str, face_px: int) -> tuple[Card, GazeNetwork]:
+    try:
+        tower, width = tower_weights(load_file(folder / IMAGE_WEIGHTS))
+        network = MobileViT(width)
+        network.start_from(tower)
+    except (OSError, KeyError, RuntimeError, SafetensorError):
+        raise InputError(
+            f"{name} holds neither a backbone's {CARD} nor MobileViT-v2 weights in {IMAGE_WEIGHTS}. Pickled "
+            f"weights are never opened. The paper starts from {HUB}timm/mobilevitv2_050.cvnets_in1k."
+        ) from None
+    return Card(architecture="mobilevit", face_px=face_px, width=width), network

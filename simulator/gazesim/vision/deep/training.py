@@ -1,0 +1,121 @@
+"""Takes → a trained backbone and its errors on people that it never saw."""
+
+import hashlib
+import shutil
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from pydantic import BaseModel
+
+from gazesim.arrays import Floats, Ints
+from gazesim.errors import InputError
+from gazesim.folders import cache_folder, output_folder
+from gazesim.vision.cache import content_key
+from gazesim.vision.deep import store
+from gazesim.vision.deep.examples import Examples, collect
+from gazesim.vision.deep.fit import Fit, Schedule, errors_cm
+from gazesim.vision.deep.network import GazeNetwork, best_device
+from gazesim.vision.deep.split import Split
+from gazesim.vision.takes import Take
+
+OUTPUT_KIND = "backbone"
+
+
+class Errors(BaseModel):
+    """Mean distances over the test people's frames. `before_cm` is that of the backbone being fine-tuned."""
+
+    frames: int
+    error_cm: float
+    before_cm: float | None
+    mean_target_cm: float
+    """Of always predicting the training set's mean target."""
+
+
+class Metrics(BaseModel):
+    """The content of `metrics.json`."""
+
+    overall: Errors
+    conditions: dict[str, Errors]
+    people: dict[str, list[str]]
+    validation_errors_cm: list[float]
+    schedule: Schedule
+
+
+def train(
+    takes: Sequence[Take],
+    split: Split,
+    start: tuple[store.Card, GazeNetwork],
+    schedule: Schedule,
+    out: Path,
+    jobs: int | None = None,
+    say: Callable[[str], None] = print,
+) -> Metrics:
+    """Write the backbone and `metrics.json` to `out`. The same call after an interruption carries on.
+
+    Until then, the cache holds the face crops and the checkpoint.
+    """
+    card, network = start
+    work = cache_folder("gaze-training") / content_key(card.face_px, card.eye_px, *map(_identity, takes))
+    examples = collect(takes, card, work, jobs)
+    training, validation, test = (_rows(examples, people, role) for role, people in split._asdict().items())
+    say(f"Frames: {len(training)} to train on, {len(validation)} to validate, {len(test)} to test.")
+    checkpoint = work / f"{content_key(split, schedule, _digest(network))}.safetensors"
+    mean_target = examples.target_cm[training].mean(axis=0)
+    if not card.trained_on:
+        network.out.bias.data = torch.tensor(mean_target)
+    network.to(best_device())
+    before = errors_cm(network, examples, test) if card.trained_on else None
+    history = Fit(network, schedule, checkpoint).run(examples, training, validation, say)
+    after, of_mean = (
+        errors_cm(network, examples, test),
+        np.linalg.norm(examples.target_cm[test] - mean_target, axis=1),
+    )
+    conditions = np.array(examples.conditions(test))
+    metrics = Metrics(
+        overall=_errors(after, before, of_mean, np.arange(len(test))),
+        conditions={
+            name: _errors(after, before, of_mean, np.flatnonzero(conditions == name))
+            for name in np.unique(conditions).tolist()
+        },
+        people=split._asdict(),
+        validation_errors_cm=history,
+        schedule=schedule,
+    )
+    people = tuple(sorted({*card.trained_on, *split.train, *split.val}))
+    with output_folder(out, OUTPUT_KIND) as folder:
+        store.save(card.model_copy(update={"trained_on": people}), network, folder)
+        (folder / "metrics.json").write_text(metrics.model_dump_json(indent=2), encoding="utf-8")
+    shutil.rmtree(work)
+    return metrics
+
+
+def _rows(examples: Examples, people: list[str], role: str) -> Ints:
+    rows = examples.rows_of(set(people))
+    if len(rows) < 2:
+        raise InputError(
+            f"The '{role}' people ({', '.join(people[:5])}) have {len(rows)} frames with a target, a face "
+            "and open eyes. Check their targets with `gazesim inspect`, or leave them out."
+        )
+    return rows
+
+
+def _errors(after: Floats, before: Floats | None, of_mean: Floats, rows: Ints) -> Errors:
+    return Errors(
+        frames=len(rows),
+        error_cm=float(after[rows].mean()),
+        before_cm=None if before is None else float(before[rows].mean()),
+        mean_target_cm=float(of_mean[rows].mean()),
+    )
+
+
+def _identity(take: Take) -> tuple[object, ...]:
+    return take.pictures.digest, take.mirror, hashlib.sha256(take.target_cm.tobytes()).hexdigest()
+
+
+def _digest(network: GazeNetwork) -> str:
+    digest = hashlib.sha256()
+    for weights in network.state_dict().values():
+        digest.update(weights.cpu().numpy().tobytes())
+    return digest.hexdigest()

@@ -1,0 +1,48 @@
+"""MediaPipe's face model: a file that the user names, or one download that is checked and kept."""
+
+import os
+import zipfile
+from pathlib import Path
+
+from gazesim.errors import InputError
+from gazesim.folders import cache_folder
+from gazesim.vision.pictures import file_digest
+
+VARIABLE = "GAZESIM_FACE_MODEL"
+URL = (
+    "https://storage.googleapis.com/mediapipe-models/"
+    "face_landmarker/face_landmarker/float16/1/face_landmarker.task"
+)
+SHA256 = "64184e229b263107bc2b804c6625db1341ff2bb731874b0bcc2fe6544e0bc9ff"
+
+
+class FaceModel:
+    """`landmarker` is the whole bundle, and `detector` its face detector alone."""
+
+    def __init__(self) -> None:
+        path = Path(named).expanduser() if (named := os.environ.get(VARIABLE)) else _downloaded()
+        try:
+            with zipfile.ZipFile(path) as bundle:
+                self.detector = bundle.read("face_detector.tflite")
+                bundle.read("face_landmarks_detector.tflite")
+        except (OSError, KeyError, zipfile.BadZipFile) as error:
+            raise InputError(
+                f"{VARIABLE} names {path}, which is not MediaPipe's face model ({error}). "
+                f"Get it from {URL}, or unset the variable to have it downloaded."
+            ) from None
+        self.landmarker = path.read_bytes()
+        self.digest = file_digest(path)
+
+
+def _downloaded() -> Path:
+    import pooch
+
+    try:
+        fetch = pooch.HTTPDownloader(timeout=20)
+        return Path(pooch.retrieve(URL, SHA256, "face_landmarker.task", cache_folder("models"), None, fetch))
+    except (OSError, ValueError) as error:
+        cause = "its checksum is wrong" if type(error) is ValueError else "the server could not be reached"
+        raise InputError(
+            f"MediaPipe's face model could not be downloaded: {cause}. "
+            f"Get {URL} (3.8 MB) by other means, and set {VARIABLE} to its path."
+        ) from None
