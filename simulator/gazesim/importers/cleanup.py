@@ -14,9 +14,9 @@ from gazesim.motion import MAX_GAP_S
 # A few rows this far from all others are what a sensor had left over from its last use.
 _STALE_GAP = 10 * SECOND
 _STALE_ROWS = 5
-# A step back in time is disorder, unless it is this long and the rows around it then alternate this often.
+# A step back in time is disorder, unless it is this long and this many rows do not fit in once sorted.
 _RESTART_JUMP = SECOND // 2
-_RESTART_ALTERNATIONS = 10
+_RESTART_ROWS = 10
 # Repeated stamps are harmless bursts, unless this share of the rows has lost this much of its time.
 _ROUNDED_SHARE = 0.1
 _ROUNDED_STEP = SECOND // 10
@@ -108,16 +108,24 @@ def _in_order(stream: Stream, take: int | None, changes: Changes) -> Stream:
 
 
 def _restarts(time: Ints) -> list[int]:
-    """The rows at which a run begins that sorting would weave into an earlier one."""
+    """The rows at which a run begins that sorting would weave into an earlier one, or put well before it."""
     jumps = np.flatnonzero(np.diff(time) < -_RESTART_JUMP) + 1
     if not len(jumps):
         return []
     runs = np.repeat(np.arange(len(jumps) + 1), np.diff([0, *jumps, len(time)]))
-    woven = runs[np.argsort(time, kind="stable")]
-    pairs = pl.DataFrame({"early": woven[:-1], "late": woven[1:]}).filter(pl.col("early") != pl.col("late"))
-    often = pairs.group_by("early", "late").len().filter(pl.col("len") >= _RESTART_ALTERNATIONS)
-    later = often.select(pl.max_horizontal("early", "late").unique().sort()).to_series()
-    return [int(jumps[run - 1]) for run in later]
+    run, before = pl.col("run"), pl.col("before")
+    stretches = (
+        pl.DataFrame({"time": time, "run": runs})
+        .sort("time", maintain_order=True)
+        .group_by(run.rle_id().alias("stretch"), maintain_order=True)
+        .agg(run.first(), first=pl.first("time"), last=pl.last("time"), long=pl.len() >= _RESTART_ROWS)
+        .with_columns(before=run.shift())
+    )
+    woven = pl.len().over(run, before) >= _RESTART_ROWS
+    apart = pl.col("first") - pl.col("last").shift() > _RESTART_JUMP
+    displaced = (before > run) & apart & pl.col("long") & pl.col("long").shift()
+    later = stretches.filter(woven | displaced).select(pl.max_horizontal(run, before).unique().sort())
+    return [int(jumps[number - 1]) for number in later.to_series()]
 
 
 def _without_stale(steps: Ints) -> tuple[int, int]:

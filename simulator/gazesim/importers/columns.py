@@ -69,9 +69,6 @@ def find_streams(
         changes["gyro: table without known columns left out"] += 1
         del found["gyro"]
     _add_columns_beside(found, chooser, features=options.features is None)
-    for stream in found.keys() & {"labels", "targets"}:
-        if start := found[stream][1].pop("start", None):
-            found[stream][1]["time"] = start
     for table in [mixed] if mixed else tables.values():
         chooser.check_all_used(table)
     for stream, (table, columns) in found.items():
@@ -107,6 +104,8 @@ class _Chooser:
         for name in names or STREAMS[stream]:
             if column := self._told(table, stream, name, own) or _recognised(table, stream, name, own):
                 found[name] = column
+        if start := found.pop("start", None):
+            found["time"] = start
         _check_distinct(table, found)
         return found
 
@@ -187,5 +186,5 @@ def _recognised(table: Table, stream: str, name: str, own: bool) -> Column | Non
 def _check_distinct(table: Table, found: Mapping[str, Column]) -> None:
     seen: dict[Column, str] = {}
     for name, column in found.items():
-        if (other := seen.setdefault(column, name)) != name and {name, other} != {"time", "start"}:
+        if (other := seen.setdefault(column, name)) != name:
             raise InputError(f"{table.name}: {column} is given as both {other} and {name}. Check --column.")

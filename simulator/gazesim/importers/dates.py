@@ -9,7 +9,7 @@ import polars as pl
 _DAY_S = 86_400
 _STAMP = (
     r"(?i)^(?:(?<date>.*?\d)(?:[ T_]|[.,] )+)?(?<hour>\d{1,2}):(?<minute>\d\d)"
-    r"(?::(?<second>\d\d))?(?:[.:](?<fraction>\d+))? ?(?<half>[ap]m)? ?"
+    r"(?::(?<second>\d\d))?(?:(?<mark>[.:])(?<fraction>\d+))? ?(?<half>[ap]m)? ?"
     r"(?:Z|UTC|GMT)?(?:(?<sign>[-+])(?<zone_hour>\d\d):?(?<zone_minute>\d\d)?)?$"
 )
 _ORDERS: tuple[str, ...] = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%Y%m%d")
@@ -43,8 +43,15 @@ def parse_dates(cells: pl.Series) -> pl.Series:
         days = parts["date"].replace_strict(_days(written), default=None, return_dtype=pl.Int64)
     else:
         days = (clock.diff() < -_DAY_S * 0.9).fill_null(False).cum_sum().cast(pl.Int64)
-    fraction = parts["fraction"].str.slice(0, 9).str.pad_end(9, "0").cast(pl.Int64).fill_null(0)
-    return (days * _DAY_S + clock) * 10**9 + fraction
+    return (days * _DAY_S + clock) * 10**9 + _fraction_ns(parts["mark"], parts["fraction"].str.slice(0, 9))
+
+
+def _fraction_ns(marks: pl.Series, digits: pl.Series) -> pl.Series:
+    """After a colon, apps write a count of milliseconds, which may be padded to any width or not at all."""
+    count = digits.cast(pl.Int64).fill_null(0)
+    if (marks == ":").all() and 100 <= count.to_numpy().max() < 1000:
+        return count * 10**6
+    return digits.str.pad_end(9, "0").cast(pl.Int64).fill_null(0)
 
 
 def _days(written: list[str]) -> dict[str, int]:

@@ -15,7 +15,7 @@ from gazesim.recording import GRAVITY
 from gazesim.recording.store import ACCEL, GYRO
 
 _SIZES = {"m/s2": GRAVITY, "g": 1.0}
-_PROBES = 500
+_PROBES = 200
 
 
 def gravity_missing(where: str, sign: str) -> InputError:

@@ -17,7 +17,7 @@ from gazesim.recording import Recording, SessionInfo
 
 _USED = ("totalacceleration", "accelerometer", "gravity", "gyroscope", "annotation", "metadata")
 _FIELDS = ("sensor", "time", "x", "y", "z", "text", "platform", "standardisation")
-_LARGE_AND_UNUSED = ("uncalibrated", "magnetometer", "orientation", "compass", "location", "microphone")
+_LARGE_AND_UNUSED = ("magnetometer", "orientation", "compass", "location", "microphone")
 
 
 def recognises(files: Mapping[str, Place]) -> bool:
@@ -31,7 +31,7 @@ def recognises(files: Mapping[str, Place]) -> bool:
 def is_needed(member: PurePosixPath) -> bool:
     """Whether a member of a zip is worth unpacking. Most of an export is sensors that we never read."""
     key = name_key(member.stem)
-    return not (key.isalpha() and any(sensor in key for sensor in _LARGE_AND_UNUSED))
+    return not (key in _LARGE_AND_UNUSED or key.endswith("uncalibrated"))
 
 
 def read_folder(name: str, folder: Place, options: ImportOptions) -> Recording:

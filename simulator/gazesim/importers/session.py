@@ -92,27 +92,39 @@ class _Reader:
         if "imu" not in self.found:
             return
         changes, take = self.parts.changes, self.options.take
-        rows = self._read("imu")
-        gyro = None
-        if GYRO[0] in rows.rows:
-            gyro = replace(rows, name="gyro", unit=self.found["imu"][1][GYRO[0]].unit)
-            gyro = gyro.with_rows(gyro.rows.select("time", "line", *GYRO).drop_nulls())
-            rows = replace(rows, rows=rows.rows.drop(GYRO), unit=self.found["imu"][1][ACCEL[0]].unit)
-        imu = clean(self._own_rows(rows, ACCEL), ACCEL, take, changes)
-        del rows
+        columns = self.found["imu"][1]
+        imu = replace(self._read("imu"), unit=columns[ACCEL[0]].unit)
+        beside = None
+        if GYRO[0] in columns:
+            beside = Stream("gyro", imu.where, imu.rows.select("time", "line", *GYRO), columns[GYRO[0]].unit)
+            imu = imu.with_rows(imu.rows.drop(GYRO))
+        imu = clean(self._own_rows(imu, ACCEL), ACCEL, take, changes)
         if "gravity" in self.found:
-            gravity = read_stream("imu", *self.found["gravity"], self.options, Changes())
-            imu = add_gravity(imu, clean(gravity, ACCEL, take, Changes()), changes)
-            del gravity
+            imu = add_gravity(imu, self._gravity(), changes)
         imu = standardise(imu, self.options, changes)
-        # Rotation from the accelerometer's own rows has been counted with them.
-        counted = changes if gyro is None else Changes()
-        gyro = self._read("gyro") if "gyro" in self.found else gyro
-        if gyro is not None and len(gyro.rows):
-            gyro = clean(gyro, GYRO, take, counted)
+        gyro = self._gyro(beside)
+        if gyro is not None:
             check_overlap(gyro, imu, self.options.offset_ns("gyro"))
-            imu = add_gyro(imu, gyro, changes)
-        self.parts.imu = imu
+        self.parts.imu = imu if gyro is None else add_gyro(imu, gyro, changes)
+
+    def _gravity(self) -> Stream:
+        """Its rows go with the accelerometer's, which have been counted."""
+        gravity = read_stream("imu", *self.found["gravity"], self.options, Changes())
+        return clean(gravity, ACCEL, self.options.take, Changes())
+
+    def _gyro(self, beside: Stream | None) -> Stream | None:
+        """From its own file, or from `beside` the acceleration, with whose rows it has been counted."""
+        gyro = self._read("gyro") if "gyro" in self.found else beside
+        if gyro is None or gyro.rows[GYRO[0]].count() == 0:
+            return None
+        changes = Changes()
+        gyro = clean(gyro, GYRO, self.options.take, changes)
+        if self.options.take not in (None, 1) and not changes["gyro: rows of other takes dropped"]:
+            self.parts.changes["gyro: rows of an unknown take dropped"] += len(gyro.rows)
+            return None
+        if beside is None:
+            self.parts.changes.update(changes)
+        return gyro
 
     def read_frames(self) -> dict[str, JsonValue] | None:
         """Returns what a backbone noted about the pictures."""
@@ -134,6 +146,8 @@ class _Reader:
             )
         if self.camera is not None:
             frames, targets, notes = film(self.camera, frames, parts, options)
+        elif frames is not None:
+            self._check_estimates(frames)
         if frames is not None:
             parts.frames = clean(frames, (), options.take, parts.changes)
             if notes is not None:
@@ -159,6 +173,16 @@ class _Reader:
             parts.labels = spans_of_samples(labelled[0])
         if "touches" in self.found and (touches := self._events("touches", session)):
             parts.touches = to_centimetres(touches, self.options, parts.changes)
+
+    def _check_estimates(self, frames: Stream) -> None:
+        """Targets with nothing to score against them mean that the estimates' columns were not recognised."""
+        targets = TARGET[0] in frames.rows or "targets" in self.found
+        if targets and not (GAZE[0] in frames.rows or self.parts.head or self.options.no_video):
+            table = self.found["frames"][0]
+            raise InputError(
+                f"{table.name} has targets but no estimates, from columns, --head or --video. "
+                f"{describe(table)} --column gaze_x=... --column gaze_y=..."
+            )
 
     def _read(self, stream: str) -> Stream:
         return read_stream(stream, *self.found[stream], self.options, self.parts.changes)

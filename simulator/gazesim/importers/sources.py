@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from gazesim.errors import InputError
-from gazesim.folders import output_folder
+from gazesim.folders import RECEIPT, output_folder
 from gazesim.importers import hapt, hhar, sensor_logger
 from gazesim.importers.archive import unpacked
 from gazesim.importers.camera import Camera
@@ -113,18 +113,7 @@ def _in_file(file: Place, name: str, options: ImportOptions) -> Sessions:
 
 
 def _in_folder(folder: Place, name: str, options: ImportOptions) -> Sessions:
-    # These two bring the vision package, which a caller who only reads a table should not wait for.
-    from gazesim.importers import gazecapture, rgbdgaze
-
     files = folder.tables()
-    if gazecapture.recognises(folder.path):
-        raise InputError(
-            f"{folder.shown} is GazeCapture, which has no clock for a session and cannot be replayed. "
-            "Train a backbone on it with `gazesim train gaze`."
-        )
-    if rgbdgaze.recognises(folder.path):
-        _check_names_people(folder, options)
-        return rgbdgaze.sessions(folder.path, options)
     if raw := hapt.raw_folder(folder):
         _check_names_people(folder, options)
         return hapt.sessions(raw)
@@ -134,15 +123,26 @@ def _in_folder(folder: Place, name: str, options: ImportOptions) -> Sessions:
         return {ONLY: partial(sensor_logger.read_folder, name, folder, options)}
     if holds_one_session(files) or (options.video and "targets" in files):
         return {ONLY: partial(read_session, folder_bundle(name, folder), options)}
+    # These two bring the vision package, which a caller who only reads a table should not wait for.
+    from gazesim.importers import gazecapture, rgbdgaze
+
+    if gazecapture.recognises(folder.path):
+        raise InputError(
+            f"{folder.shown} is GazeCapture, which has no clock for a session and cannot be replayed. "
+            "Train a backbone on it with `gazesim train gaze`."
+        )
+    if rgbdgaze.recognises(folder.path):
+        _check_names_people(folder, options)
+        return rgbdgaze.sessions(folder.path, options)
     return _collection(folder, options)
 
 
 def _collection(folder: Place, options: ImportOptions) -> Sessions:
-    """A session for each table, export and folder."""
+    """A session for each table, export and folder, other than what gazesim wrote there."""
     members: dict[str, Place] = {}
     for child in folder.children():
         known = child.path.is_dir() or child.path.suffix.lower() in {*SUFFIXES, ".zip", ".json"}
-        if not known or child.path.name.lower().startswith(_NOT_SESSIONS):
+        if not known or child.path.name.lower().startswith(_NOT_SESSIONS) or (child.path / RECEIPT).exists():
             continue
         if (other := members.setdefault(_name(child.path), child)) != child:
             raise InputError(f"{other.shown} and {child.shown} would be recordings of one name. Rename one.")

@@ -19,14 +19,18 @@ _STEPS_S = {"imu": (0.0012, 0.8), "gyro": (0.0012, 0.8), "frames": (0.004, 0.8)}
 _SHORTEST_EVENT_STEP_S = 0.002
 _EPOCH_S = (1e9, 4e9)
 _LIMIT_NS = 4.6e18
-_SAMPLE_ROWS = 100_000
+_EXACT_AS_FLOAT = 1e6
+_SAMPLE_ROWS = 20_000
 
 
 @dataclass(frozen=True)
 class Stamps:
-    """Times as written, split so that no digit is lost. `unit` is None unless the file states it."""
+    """Times as written. Those too long for a float have their `fraction` apart.
 
-    whole: Ints
+    `unit` is None unless the file states it.
+    """
+
+    whole: Ints | Floats
     fraction: Floats | None
     unit: str | None
     where: str
@@ -35,12 +39,16 @@ class Stamps:
         scale = NANOSECONDS[unit]
         if len(self.whole) and max(-int(self.whole.min()), int(self.whole.max())) * scale > _LIMIT_NS:
             raise InputError(f"{self.where} is too large to be in {unit}. Give its unit with --time-unit.")
-        time = self.whole if scale == 1 else self.whole * scale
-        return time if self.fraction is None else time + np.rint(self.fraction * scale).astype(np.int64)
+        if self.whole.dtype.kind == "f":
+            return _rounded(self.whole * scale)
+        time = self.whole.astype(np.int64, copy=False)
+        time = time if scale == 1 else time * scale
+        return time if self.fraction is None else time + _rounded(self.fraction * scale)
 
     def sample(self) -> Floats:
         """Enough of the times, in order and as floats, to judge their unit."""
-        rows = slice(_SAMPLE_ROWS)
+        shuffled = (np.diff(self.whole[:_SAMPLE_ROWS]) < 0).sum() > _SAMPLE_ROWS / 10
+        rows = slice(None if shuffled else _SAMPLE_ROWS)
         return np.sort(self.whole[rows] + (0.0 if self.fraction is None else self.fraction[rows]))
 
 
@@ -56,10 +64,15 @@ def parse_stamps(table: Table, column: Column, cells: pl.Series, lines: pl.Serie
     if cells.dtype.is_temporal():
         per = {"ms": 10**6, "us": 10**3}.get(getattr(cells.dtype, "time_unit", "ns"), 1)
         return Stamps(cells.to_physical().cast(pl.Int64).to_numpy() * per, None, "ns", where)
+    if column.unit in ("minutes", "hours", "days", "frames", "samples"):
+        raise InputError(f"{where} is in {column.unit}. Convert it to seconds.")
     if cells.dtype.is_signed_integer():
         return Stamps(cells.cast(pl.Int64).to_numpy(), None, unit, where)
     values = cells.cast(pl.Float64, strict=False)
     _check_read(table, column, cells, values, lines, None)
+    floats = values.to_numpy()
+    if len(floats) and max(-floats.min(), floats.max()) < _EXACT_AS_FLOAT:
+        return Stamps(floats, None, unit, where)
     why = "which is too large to be a time. Correct the cell, or choose another column."
     _check_read(table, column, cells, values.set(~(values.abs() < _LIMIT_NS), None), lines, why)
     if not cells.dtype.is_float():
@@ -68,7 +81,6 @@ def parse_stamps(table: Table, column: Column, cells: pl.Series, lines: pl.Serie
         if not whole.null_count() and not decimals.str.contains("[eE]").any():
             fraction = ("0." + decimals).cast(pl.Float64)
             return Stamps(whole.cast(pl.Int64).to_numpy(), fraction.to_numpy(), unit, where)
-    floats = values.to_numpy()
     floor = np.floor(floats)
     return Stamps(floor.astype(np.int64), floats - floor, unit, where)
 
@@ -89,11 +101,14 @@ def sampled_unit(stamps: Stamps, stream: str, told: str | None, *, ours: bool) -
             )
         return stated
     low, high = _STEPS_S[stream]
+    # A short table of frames in our own names may list a target every few seconds.
+    if ours and stream == "frames" and high <= step < (12 if len(times) < 200 else 4):
+        return "s"
     if fitting := [unit for unit in steps_s if low < steps_s[unit] < high]:
         return fitting[0]
     if epochs and steps_s[epochs[0]] < 12:
         return epochs[0]
-    if not step or (ours and stream == "frames" and high <= step < 4):
+    if not step:
         return "s"
     raise InputError(
         f"{stamps.where} rises by {step:.6g} a row, which does not show its unit. Give --time-unit s, ms, us "
@@ -117,6 +132,11 @@ def event_unit(times: Floats, span_ns: tuple[int, int], usual: str) -> str:
     # Another clock. The unit only serves to say how far apart the two are, and seconds are the common case.
     epochs = [u for u, k in NANOSECONDS.items() if _EPOCH_S[0] < times.max() * k / SECOND < _EPOCH_S[1]]
     return "s" if times.max() <= 100 * (last - first) + 1000 else next(iter(epochs), usual)
+
+
+def _rounded(values: Floats) -> Ints:
+    whole: Ints = np.rint(values, out=np.empty(len(values), np.int64), casting="unsafe")
+    return whole
 
 
 def _check_read(

@@ -16,6 +16,8 @@ _UNITS = {
     "ms": r"ms|msecs?|millis|millisec(?:ond)?s?",
     "us": r"[uμ]s|usecs?|micros|microsec(?:ond)?s?",
     "ns": r"ns|nsecs?|nanos|nanosec(?:ond)?s?",
+    "minutes": r"mins?|minutes?",
+    "hours": r"h|hours?",
     "g": r"g",
     "m/s2": r"m/s\W{0,2}2|m/s\W|m/s/s|m ?s\W{1,2}2|m?ps2|ms2",
     "rad/s": r"rad/s(?:ec)?",
@@ -57,11 +59,11 @@ def name_key(name: str) -> str:
 
 def titled(position: int, title: str, *, numeric: bool = True, sample: tuple[str, ...] = ()) -> Column:
     """A column whose title may end in its unit: "Time (ms)", "time[ms]", "time_ms" or "time in ms"."""
-    name, unit = title, ""
+    name, unit = title, _unit(title) or ""
     if bracketed := _BRACKETED.fullmatch(title):
         name, unit = bracketed[1], _unit(bracketed[2]) or bracketed[2].lower()
-    elif (suffixed := re.fullmatch(r"(.+?)(?: in)?[ _]([^ _]+)", title)) and (known := _unit(suffixed[2])):
-        name, unit = suffixed[1], known
+    if (suffixed := re.fullmatch(r"(.+?)(?: in)?[ _]([^ _]+)", name)) and (known := _unit(suffixed[2])):
+        name, unit = suffixed[1], unit or known
     return Column(position, title, name_key(name), unit, numeric, sample)
 
 
@@ -94,10 +96,13 @@ def _header(rows: Rows, numeric: list[int]) -> tuple[list[str] | None, int]:
     values = [sum(is_value(row[at]) for at in numeric) for row in rows]
     words = [sum(_is_word(row[at]) for at in numeric) for row in rows]
     data = next((at for at in range(len(rows)) if values[at] > words[at]), len(rows))
-    above = [at for at in range(data) if words[at] >= min(2, len(numeric)) and not _is_units(rows[at])]
+    above = [at for at in range(data) if words[at] >= min(2, len(numeric))]
+    above = [at for at in above if not _is_units(rows[at])] or above
     if not above:
         return None, data
-    top = above[-1]
+    # A mistyped first value, such as "about 0.5", is not a header.
+    worded = [at for at in above if not any(re.search(r"(?:^|\s)\W?\d", rows[at][c]) for c in numeric)]
+    top = (worded or above)[-1]
     if top + 1 < data and _is_units(rows[top + 1]):
         units = [cell.strip("()[]") for cell in rows[top + 1]]
         named = zip(rows[top], units, strict=True)

@@ -39,7 +39,7 @@ def respell(cells: pl.Series, mark: Mark) -> pl.Series:
 
     Where the mark is unknown, 1,234 stays too: it can be a thousand or one.
     """
-    if mark != "comma" and cells.cast(pl.Float64, strict=False).null_count() == cells.null_count():
+    if mark != "comma" and cells.cast(pl.Float64, strict=False).is_finite().sum() == cells.count():
         return cells
     cells = cells.str.strip_chars(' \t\u00a0"').str.replace_all("−", "-", literal=True)
     cell = pl.first()

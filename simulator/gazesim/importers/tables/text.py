@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import polars as pl
@@ -13,7 +14,7 @@ from gazesim.importers.tables.header import Column, Rows, find_layout, is_value
 from gazesim.importers.tables.numbers import MISSING
 from gazesim.importers.tables.table import Table
 
-SAMPLE_LINES = 300
+SAMPLE_LINES = 200
 _SAMPLE_BYTES = 1 << 20
 _BLOCK_BYTES = 1 << 24
 _SEPARATORS = ("\t", ";", ",", "|", " ")
@@ -50,7 +51,7 @@ class TextTable(Table):
             line += len(cells)
             self._check_width(cells)
             yield cells
-        last = block.rpartition(b"\n")[2].decode(errors="replace")
+        last = block[block.rfind(b"\n") + 1 :].decode(errors="replace")
         if last.strip(self._separator + " `") and len(_split([last], self._separator)[0]) < self._narrowest:
             raise InputError(
                 f"{self.name} is cut short: it ends in the middle of line {line - 1}. "
@@ -60,13 +61,19 @@ class TextTable(Table):
     def _blocks(self) -> Iterator[bytes]:
         """Whole lines, each block under a header of positions with one spare, which shows rows too long."""
         header = self._separator.join(map(str, range(len(self.columns) + 1))).encode() + b"\n"
-        with self._path.open("rb") as file:
+        with self._path.open("rb") as file, ThreadPoolExecutor(1) as ahead:
+
+            def read() -> bytes:
+                return self._tidy(b"".join((header, file.read(_BLOCK_BYTES), file.readline())))
+
             file.seek(self._start)
-            while True:
-                block = b"".join((header, file.read(_BLOCK_BYTES), file.readline()))
-                yield self._tidy(block)
-                if not file.peek(1):
-                    return
+            block = read()
+            # The next block is read while this one is parsed.
+            while file.peek(1):
+                following = ahead.submit(read)
+                yield block
+                block = following.result()
+            yield block
 
     def _tidy(self, block: bytes) -> bytes:
         if b"\r" in block and re.search(rb"\r(?!\n)", block):

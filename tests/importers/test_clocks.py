@@ -1,0 +1,154 @@
+from datetime import datetime, timedelta
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gazesim.errors import InputError
+from tests.importers.samples import EPOCH_NS, HEADER, assert_clean_imu, imu_lines, read, write
+
+# The samples cross midnight, from the 4th of March to the 5th.
+MOMENTS = [datetime(2024, 3, 4, 23, 59, 59) + timedelta(milliseconds=20 * row) for row in range(100)]
+
+
+@given(
+    origin=st.sampled_from([0, 1_271_678_028_681, 263_239_144_953_734, EPOCH_NS]),
+    digits=st.sampled_from([0, 3, 6, 9]),
+    step=st.integers(1_300_000, 200_000_000),
+)
+def test_every_nanosecond_survives_any_unit_and_origin(tmp_path_factory, origin, digits, step):
+    stamps = [divmod(origin + row * step, 10**digits) for row in range(30)]
+    written = [f"{whole}.{rest:0{digits}d}" if digits else whole for whole, rest in stamps]
+    recording = read(write(tmp_path_factory.mktemp("clock") / "a.csv", imu_lines(written)))
+    assert np.rint(recording.imu.time * 1e9).tolist() == [row * step for row in range(30)]
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        lambda moment: f"{moment:%Y-%m-%dT%H:%M:%S.%f}Z",
+        lambda moment: f"{moment:%Y-%m-%d %H:%M:%S.%f} UTC+07:00",
+        lambda moment: f"{moment:%d/%m/%Y %H:%M:%S.%f}",
+        lambda moment: f"{moment:%m/%d/%Y %I:%M:%S.%f %p}",
+        lambda moment: f'"{moment:%d.%m.%Y %H:%M:%S,%f}"',
+        lambda moment: f"{moment:%d %b %Y %H:%M:%S.%f}",
+        lambda moment: f"{moment:%Y-%m-%d %H:%M:%S}:{moment.microsecond // 1000:03d}",
+        lambda moment: f"{moment:%H:%M:%S}:{moment.microsecond // 1000:04d}",
+        lambda moment: f"{moment:%H:%M:%S.%f}",
+    ],
+)
+def test_dates_as_times(tmp_path, spell):
+    assert_clean_imu(read(write(tmp_path / "a.csv", imu_lines(map(spell, MOMENTS)))))
+
+
+def test_a_step_of_one_needs_its_unit(tmp_path):
+    path = write(tmp_path / "a.csv", imu_lines(range(100)))
+    with pytest.raises(InputError, match="--time-unit"):
+        read(path)
+    assert read(path, time_units={"": "ms"}).duration_s == 0.099
+
+
+def test_a_unit_that_gives_an_impossible_rate_is_refused(tmp_path):
+    path = write(tmp_path / "a.csv", imu_lines(range(0, 2 * 10**9, 2 * 10**7)))
+    with pytest.raises(InputError, match="rows a second"):
+        read(path, time_units={"": "ms"})
+
+
+@given(order=st.permutations(range(100)) | st.just([*range(30), *range(60, 100), *range(30, 60)]))
+def test_rows_in_any_order_are_sorted(tmp_path_factory, order):
+    lines = imu_lines()[1:]
+    recording = read(
+        write(tmp_path_factory.mktemp("order") / "a.csv", [HEADER, *(lines[at] for at in order)])
+    )
+    assert_clean_imu(recording)
+    assert recording.info.changes.get("imu: rows out of order sorted", 0) == (np.diff(order) < 0).sum()
+
+
+def test_time_that_restarts_is_refused_until_a_take_is_chosen(tmp_path):
+    path = write(tmp_path / "a.csv", [*imu_lines()[:61], *imu_lines()[1:]])
+    with pytest.raises(InputError, match=r"line 62: time restarts.*--take"):
+        read(path)
+    assert_clean_imu(read(path, take=1), rows=60)
+    assert_clean_imu(second := read(path, take=2))
+    assert second.info.changes == {"imu: rows of other takes dropped": 60}
+
+
+@pytest.mark.parametrize("at", [1, 50, 101])
+@pytest.mark.parametrize("stamp", [0, EPOCH_NS + 10**15])
+def test_a_stale_row_is_dropped_wherever_it_stands(tmp_path, at, stamp):
+    lines = imu_lines(EPOCH_NS + row * 20_000_000 for row in range(100))
+    lines.insert(at, f"{stamp},0,0,0")
+    recording = read(write(tmp_path / "a.csv", lines))
+    assert_clean_imu(recording)
+    assert recording.info.changes["imu: stale rows dropped"] == 1
+
+
+def test_gaps_repeats_and_holes_are_counted(tmp_path):
+    stamps = [row // 4 * 0.02 + 30 * (row >= 60) for row in range(100)]
+    lines = [*imu_lines(stamps), "30.5,,2,9", "30.52,NaN,2,9", ",1,2,9"]
+    recording = read(write(tmp_path / "a.csv", lines))
+    assert len(recording.imu.time) == 100
+    assert recording.info.changes == {
+        "imu: rows without a time dropped": 1,
+        "imu: rows with a missing value dropped": 2,
+        "imu: rows with a repeated stamp kept": 75,
+        "imu: gaps over 0.25 s kept": 1,
+    }
+
+
+@pytest.mark.parametrize(
+    "stamps",
+    [
+        [row // 50 for row in range(500)],
+        ["1.76E+18"] * 100,
+        [f"{1.76e12 + row * 20:.8E}" for row in range(2000)],
+    ],
+    ids=["whole seconds", "one value", "nine digits"],
+)
+def test_rounded_times_are_refused(tmp_path, stamps):
+    with pytest.raises(InputError, match="rounded"):
+        read(write(tmp_path / "a.csv", imu_lines(stamps)))
+
+
+def test_streams_on_different_clocks_need_the_offset_that_the_message_gives(tmp_path):
+    write(tmp_path / "imu.csv", imu_lines(EPOCH_NS + row * 20_000_000 for row in range(100)))
+    write(tmp_path / "labels.csv", ["start,end,activity", "0.5,1.5,sitting"])
+    with pytest.raises(
+        InputError, match=r"does not overlap.*first sample, --offset labels=1760000000.123456789"
+    ):
+        read(tmp_path)
+    labels = read(tmp_path, offsets_s={"labels": "1760000000.123456789"}).labels
+    assert (labels.start.tolist(), labels.end.tolist()) == ([0.5], [1.5])
+
+
+@pytest.mark.parametrize("imu_scale", [1, 1000])
+@pytest.mark.parametrize("label_scale", [1, 1000, 10**6])
+def test_events_find_their_own_unit(tmp_path, imu_scale, label_scale):
+    write(tmp_path / "imu.csv", imu_lines(row / 10 * imu_scale for row in range(600)))
+    spans = [
+        f"{start * label_scale},{end * label_scale},{name}"
+        for start, end, name in [(0, 20, "a"), (20, 50, "b")]
+    ]
+    write(tmp_path / "labels.csv", ["start,end,activity", *spans])
+    assert read(tmp_path).labels.end.tolist() == [20, 50]
+
+
+def test_a_clock_that_falls_back_to_zero_is_a_restart_and_not_an_earlier_stretch(tmp_path):
+    path = write(tmp_path / "a.csv", [*imu_lines(500 + row / 50 for row in range(60)), *imu_lines()[1:]])
+    with pytest.raises(InputError, match="line 62: time restarts"):
+        read(path)
+
+
+def test_rotation_of_the_first_take_is_not_joined_to_the_second(tmp_path):
+    write(tmp_path / "imu.csv", [*imu_lines(), *imu_lines()[1:]])
+    write(tmp_path / "gyro.csv", imu_lines(header="time,x,y,z"))
+    assert read(tmp_path, take=1).imu.gyro is not None
+    assert read(tmp_path, take=2).imu.gyro is None
+
+
+def test_minutes_are_not_read_as_seconds(tmp_path):
+    write(tmp_path / "imu.csv", imu_lines())
+    write(tmp_path / "labels.csv", ["Start (min),End (min),Activity", "0,1,sitting"])
+    with pytest.raises(InputError, match="is in minutes"):
+        read(tmp_path)
