@@ -20,7 +20,7 @@ class Augmentation:
     about gravity. `noise` is the largest SD of added sensor noise, in m/s².
     """
 
-    rotation_deg: float = 5.0
+    rotation_deg: float = 10.0
     tempo: float = 1.15
     amplitude: float = 1.3
     noise: float = 0.0

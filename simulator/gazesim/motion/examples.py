@@ -39,8 +39,8 @@ class Examples:
         for offset in range(WINDOW):
             covered[self.windows.first + offset] = True
         samples = self.windows.samples[covered].astype(np.float64)
-        # The floor keeps an axis that never moves from being divided by zero.
-        return samples.mean(axis=0).astype(np.float32), np.maximum(samples.std(axis=0), 0.1).astype(
+        # Without the floor, a slight tilt about an axis that hardly moved in training would be a huge input.
+        return samples.mean(axis=0).astype(np.float32), np.maximum(samples.std(axis=0), 1.0).astype(
             np.float32
         )
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from gazesim.motion.augment import Augmentation
 
-_WINDOWS_SHOWN = 250_000
+_WINDOWS_SHOWN = 200_000
 _MOST_EPOCHS = 40
 
 

@@ -19,7 +19,7 @@ class Network(nn.Module, ABC):
     Whatever has a row per class belongs to `output`, the one part that fine-tuning onto other classes renews.
     """
 
-    encoder: nn.Module
+    encoder: nn.Sequential
     head: nn.Module
     output: nn.Module
     mean: Tensor

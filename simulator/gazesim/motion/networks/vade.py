@@ -38,12 +38,17 @@ class Vade(Clusterer):
         if self.clustering:
             return
         mixture = GaussianMixture(
-            self.clusters, covariance_type="diag", reg_covar=1e-3, n_init=5, random_state=0
+            self.clusters, covariance_type="diag", reg_covar=0.1, n_init=5, random_state=0
         )
         mixture.fit(embedding.cpu().double().numpy())
         self.output.weight_logit.copy_(torch.as_tensor(mixture.weights_).log())
         self.output.centre.copy_(torch.as_tensor(mixture.means_))
         self.output.log_variance.copy_(torch.as_tensor(mixture.covariances_).log())
+        # The variances are still untrained. Wider than the clusters, they would pull them together.
+        last = self.encoder[-1]
+        assert isinstance(last, nn.Linear)
+        last.weight[LATENT:] = 0
+        last.bias[LATENT:] = self.output.log_variance.min(0).values
         self.clustering = True
 
     def loss(self, windows: Tensor, targets: Tensor) -> Tensor:
