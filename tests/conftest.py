@@ -44,3 +44,11 @@ def cli(monkeypatch, capsys):
         return subprocess.CompletedProcess(arguments, stop.value.code or 0, *capsys.readouterr())
 
     return call
+
+
+@pytest.fixture
+def tilt_model(monkeypatch):
+    """Put a motion model whose votes are known in SEAR-Net's place."""
+    from tests.sessions import TiltModel
+
+    monkeypatch.setattr("gazesim.engine.session.load_model", lambda name: TiltModel())

@@ -85,5 +85,5 @@ class Calibrator:
         raise NotImplementedError
 
     def uncertainty_cm(self, frames: Observations) -> Floats | None:
-        """How far off the correction may be at each frame, or None if this calibrator cannot say."""
+        """The error to expect at each frame, or None if this calibrator cannot say."""
         return None

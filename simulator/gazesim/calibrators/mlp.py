@@ -10,6 +10,7 @@ from gazesim.arrays import Floats
 from gazesim.calibrators.adam import descend
 from gazesim.calibrators.base import Observations
 from gazesim.calibrators.replay import Replaying
+from gazesim.calibrators.scaling import centre_and_scale
 from gazesim.recording import Head
 
 _HIDDEN = 128
@@ -38,7 +39,7 @@ class Mlp(Replaying):
         wanted = targets - frames.gaze if self._corrects else targets
         rows, weights = self.with_replay(np.hstack([frames.features, wanted], dtype=np.float32))
         features, wanted = rows[:, :-2], rows[:, -2:]
-        centre, scale = _scaling(features)
+        centre, scale = centre_and_scale(features)
         miss = np.quantile(wanted - network(features), 0.5, axis=0, weights=weights, method="inverted_cdf")
         start = Head(
             network.w1 * scale[:, None], network.b1 + centre @ network.w1, network.w2, network.b2 + miss
@@ -62,17 +63,7 @@ class Mlp(Replaying):
         if head is not None and np.abs(head(frames.features) - frames.gaze).max() < _SAME_ESTIMATE_CM:
             self._corrects = False
             return head
-        centre, scale = _scaling(frames.features)
+        centre, scale = centre_and_scale(frames.features)
         w1 = self.tracker.rng.standard_normal((len(scale), _HIDDEN), np.float32)
         w1 /= scale[:, None] * len(scale) ** 0.5
         return Head(w1, -centre @ w1, np.zeros((_HIDDEN, 2), np.float32), np.zeros(2, np.float32))
-
-
-def _scaling(features: Floats) -> tuple[Floats, Floats]:
-    """The centre and scale of the frames seen.
-
-    The scale comes from each feature's size and not its spread: one that barely moves during a calibration
-    would otherwise be magnified, and throw the estimate when it moves later.
-    """
-    power = np.square(features).mean(axis=0)
-    return features.mean(axis=0), np.sqrt(power + power.mean() + 1e-12)

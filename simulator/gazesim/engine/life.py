@@ -103,10 +103,9 @@ class Calibrations:
         )
         if collected is None or tracking is None:
             return "no gaze to fit"
-        labels = self._session.recording.labels
-        activity = labels and labels.during(self._reached["collect_start"], self._reached["collect_end"])
+        labels, span_s = self._session.recording.labels, (span.start / SECOND, self._reached["collect_end"])
         tracking.catch_up(self._inbox.now)
-        tracking.fit(collected.frames, collected.targets, activity)
+        tracking.fit(collected.frames, collected.targets, None if labels is None else labels.during(*span_s))
         return f"{self._frames} frames"
 
     def _collect(self, span: Span, collected: Collected | None) -> Generator[simpy.Event, None, int]:

@@ -31,6 +31,7 @@ class Watch:
         self._busy = self._deferred = False
         self._asking_since: int | None = None
         self._serving: Hashable = None
+        self._just_served: Hashable = None
         self._refused: Hashable = None
         self._retry_at = 0
         if trigger.calibrates_first and end > 0:
@@ -63,10 +64,13 @@ class Watch:
 
     def _check(self) -> None:
         request, identity = self._ask()
+        # While a request is being served it is not a new one. If it outlasts its swap, it has been waiting too.
+        waits = identity != self._serving if self._busy else identity == self._just_served
+        self._just_served = None
+        if request and waits and not self._deferred:
+            self._deferred = True
+            self._calibrations.log("deferred", request.reason)
         if self._busy:
-            if request and identity != self._serving and not self._deferred:
-                self._deferred = True
-                self._calibrations.log("deferred", request.reason)
             return
         if request and not (identity == self._refused and self._env.now < self._retry_at):
             self._start(request, identity)
@@ -104,7 +108,7 @@ class Watch:
                 return
             yield env.timeout(retry_at - env.now)
         if outcome.swapped:
-            self._serving = self._refused = None
+            self._just_served, self._serving, self._refused = self._serving, None, None
         else:
             self._refused, self._retry_at = self._serving, retry_at
         if self._cooldown and outcome.prompt_s is not None:

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from gazesim.engine import Session, Settings
+from gazesim.metrics.quality import Quality, assess
 from gazesim.recording import GRAVITY, Imu, Labels
 
 _BINS = 1000
@@ -11,7 +12,8 @@ _QUANTILES = {"low": 0.005, "q1": 0.25, "median": 0.5, "q3": 0.75, "high": 0.995
 
 
 def describe_session(session: Session, settings: Settings) -> dict[str, pl.DataFrame]:
-    recording, tables = session.recording, {}
+    recording = session.recording
+    tables = {"quality": _quality(assess(recording))}
     if recording.imu is not None:
         tables["acceleration"] = _envelope(recording.imu, recording.duration_s)
     if recording.labels is not None:
@@ -19,6 +21,24 @@ def describe_session(session: Session, settings: Settings) -> dict[str, pl.DataF
     if recording.imu is not None and recording.labels is not None:
         tables["acceleration_spread"] = _spread(recording.imu, recording.labels)
     return tables
+
+
+def _quality(quality: Quality) -> pl.DataFrame:
+    imu, frames, fixations = quality.imu, quality.frames, quality.fixations
+    row = {
+        "duration_s": quality.duration_s,
+        "imu_hz": imu and imu.hz,
+        "imu_gaps": imu and imu.gaps,
+        "imu_frozen_s": quality.imu_frozen_s,
+        "frame_hz": frames and frames.hz,
+        **{name: getattr(quality, name) for name in ("data_loss", "label_coverage", "error_cm")},
+        **{name: getattr(fixations, name, None) for name in ("accuracy_cm", "rms_s2s_cm", "std_cm")},
+        "raw_validation_error": quality.raw_validation_error,
+        "validation_error": quality.validation_error,
+        "validation_error_cm": quality.validation_error_cm,
+        "quality": quality.quality,
+    }
+    return pl.DataFrame([row], dict.fromkeys(row, pl.Float64) | {"imu_gaps": pl.Int64, "quality": pl.String})
 
 
 def _spans(labels: Labels) -> pl.DataFrame:

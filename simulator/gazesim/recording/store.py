@@ -22,7 +22,9 @@ GAZE = ("gaze_x", "gaze_y")
 
 
 def is_recording(folder: Path) -> bool:
-    return (folder / "session.json").is_file()
+    """A folder of CSV tables may have a `session.json` too, but must be imported first."""
+    streams = (folder / "imu.parquet", folder / "frames.parquet")
+    return (folder / "session.json").is_file() and (any(map(Path.exists, streams)) or not any(folder.glob("*.csv")))
 
 
 def load_recording(folder: str | Path) -> Recording:
@@ -32,7 +34,7 @@ def load_recording(folder: str | Path) -> Recording:
         raise InputError(f"{folder} does not exist. Check the path.")
     if not is_recording(folder):
         raise InputError(
-            f"{folder} is not a recording: it has no session.json. Make one with `gazesim import`."
+            f"{folder} is not a recording. Make one with `gazesim import`."
         )
     try:
         recording = _read(folder)
@@ -56,7 +58,7 @@ def write_recording(recording: Recording, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "session.json").write_text(recording.info.model_dump_json(indent=2), encoding="utf-8")
     for name, table in tables(recording).items():
-        table.write_parquet(folder / f"{name}.parquet")
+        table.write_parquet(folder / f"{name}.parquet", compression="lz4")
     if recording.frames is not None:
         for name, rows in (("features", recording.frames.features), ("pose", recording.frames.pose)):
             if rows is not None:

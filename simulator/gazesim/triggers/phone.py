@@ -81,7 +81,7 @@ class Phone:
         return self._inbox.estimates(frames)
 
     def uncertainty_cm(self, frames: Observations) -> Floats | None:
-        """How unsure the live calibrator is at each of `frames`, if it can say."""
+        """The error that the live calibrator expects at each of `frames`, if it can say."""
         return self._inbox.uncertainty_cm(frames)
 
     def touches(self, last_s: float) -> Touches:

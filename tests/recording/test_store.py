@@ -1,0 +1,67 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from gazesim.errors import InputError
+from gazesim.folders import output_folder
+from gazesim.recording import Head, Touches, load_recording, save_recording
+from tests.sessions import frames, imu, labels, recording
+
+
+@pytest.fixture
+def whole():
+    made = frames(5, labelled=lambda time: time > 1, calibration=lambda time: time < 2)
+    return recording(
+        imu=imu(5),
+        frames=replace(made, features=np.arange(153, dtype=np.float32).reshape(51, 3)),
+        labels=labels((0, 2, "sitting"), (3, 5, "on the bus")),
+        touches=Touches(np.array([1.5]), np.array([[2.0, 3.0]])),
+        head=Head(np.ones((3, 4)), np.zeros(4), np.ones((4, 2)), np.zeros(2)),
+    )
+
+
+def test_a_recording_comes_back_as_it_was_saved(whole, tmp_path):
+    save_recording(whole, tmp_path / "a [1]")
+    loaded = load_recording(tmp_path / "a [1]")
+    assert (loaded.name, loaded.info, loaded.duration_s) == ("a [1]", whole.info, 5)
+    for part in ("imu", "frames", "labels", "touches", "head"):
+        for column in getattr(whole, part).__dataclass_fields__:
+            np.testing.assert_equal(
+                getattr(getattr(loaded, part), column), getattr(getattr(whole, part), column)
+            )
+
+
+@pytest.mark.parametrize("name", ["session.json", "imu.parquet", "features.npy", "head.safetensors"])
+@pytest.mark.parametrize("size", [0, 40])
+def test_a_damaged_file_is_refused(whole, tmp_path, name, size):
+    save_recording(whole, tmp_path / "a")
+    (tmp_path / "a" / name).write_bytes((tmp_path / "a" / name).read_bytes()[:size])
+    with pytest.raises(InputError, match="damaged"):
+        load_recording(tmp_path / "a")
+
+
+def test_a_newer_format_is_refused(tmp_path):
+    (tmp_path / "session.json").write_text(json.dumps({"format": 2}))
+    with pytest.raises(InputError, match="Upgrade"):
+        load_recording(tmp_path)
+
+
+def test_only_our_own_files_are_ever_replaced(whole, tmp_path):
+    for _ in range(2):
+        save_recording(whole, tmp_path / "a")
+    (tmp_path / "a" / "notes.txt").write_text("mine")
+    with pytest.raises(InputError, match=r"notes\.txt"):
+        save_recording(whole, tmp_path / "a")
+    with pytest.raises(InputError, match="did not write"):
+        save_recording(whole, tmp_path)
+    assert (tmp_path / "a" / "notes.txt").read_text() == "mine"
+
+
+def test_a_failed_write_leaves_the_earlier_output_whole(whole, tmp_path):
+    save_recording(whole, tmp_path / "a")
+    with pytest.raises(OSError, match="full"), output_folder(tmp_path / "a", "recording"):
+        raise OSError("disk full")
+    assert [path.name for path in tmp_path.iterdir()] == ["a"]
+    assert load_recording(tmp_path / "a").duration_s == 5
