@@ -1,12 +1,16 @@
 import json
 
 import numpy as np
+import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
 from gazesim.errors import InputError
 from gazesim.importers import read_source
 from gazesim.importers.activities import activity_name
-from gazesim.recording import GRAVITY
+from gazesim.modelled import PROFILES, Step, generate
+from gazesim.recording import GRAVITY, save_recording
+from gazesim.recording.store import tables
 from tests.importers.samples import HEADER, accel, assert_clean_imu, imu_lines, read, write
 
 GAZE_HEADER = "time,target_x,target_y,gaze_x,gaze_y"
@@ -218,3 +222,54 @@ def test_files_of_one_name_are_different_people(tmp_path):
     assert alone[0].info.person != alone[1].info.person
     assert [recording.name for recording in read_source(tmp_path)] == ["anna", "ben"]
     assert read(tmp_path / "ben", participant="b").info.participant == "b"
+
+
+@pytest.mark.parametrize(
+    "rows", [["onset,duration,label", "1,0.5,sit"], ["start (s),duration (ms),label", "1,500,sit"]]
+)
+def test_labels_with_a_duration(tmp_path, rows):
+    write(tmp_path / "imu.csv", imu_lines())
+    write(tmp_path / "labels.csv", rows)
+    assert read(tmp_path).labels.end.tolist() == [1.5]
+
+
+@pytest.mark.parametrize(
+    ("file", "rows", "message"),
+    [
+        ("labels.csv", ["start,until,activity", "0,0.5,sit"], "'until' may be it"),
+        ("frames.csv", ["time,gtX,gtY,rawX,rawY", *frame_lines()[1:]], "no columns known as targets"),
+    ],
+)
+def test_unknown_columns_that_may_matter_are_asked_about(tmp_path, file, rows, message):
+    write(tmp_path / "imu.csv", imu_lines())
+    write(tmp_path / file, rows)
+    with pytest.raises(InputError, match=message):
+        read(tmp_path)
+
+
+@pytest.mark.parametrize("mark", ["-9999", "1e300"])
+def test_a_loggers_mark_for_missing_is_not_an_acceleration(tmp_path, mark):
+    recording = read(write(tmp_path / "a.csv", [*imu_lines(), f"2.0,{mark},1,1"]))
+    assert_clean_imu(recording)
+    assert recording.info.changes == {"imu: rows beyond 100 g dropped": 1}
+
+
+def test_the_numbers_that_pandas_writes_over_columns_are_not_a_sample(tmp_path):
+    columns = {"time": "1", "accel_x": "2", "accel_y": "3", "accel_z": "4"}
+    assert_clean_imu(read(write(tmp_path / "a.csv", imu_lines(header="0,1,2,3")), columns=columns))
+
+
+def test_a_modelled_recording_survives_being_written_as_csv_and_imported(tmp_path):
+    script = [Step(activity="sitting", duration_s=20), Step(activity="walking", duration_s=20)]
+    made = generate("r", 1, PROFILES["dynamic"], script, 0, phases=True)
+    save_recording(made, tmp_path / "r")
+    for path in (tmp_path / "r").glob("*.parquet"):
+        pl.read_parquet(path).write_csv(path.with_suffix(".csv"))
+        path.unlink()
+    again = read(tmp_path / "r")
+    assert again.info == made.info
+    assert tables(again).keys() == tables(made).keys()
+    for name, table in tables(made).items():
+        assert_frame_equal(tables(again)[name], table, check_dtypes=False)
+    np.testing.assert_array_equal(again.frames.features, made.frames.features)
+    np.testing.assert_array_equal(again.head.w1, made.head.w1)

@@ -69,7 +69,7 @@ def test_a_message_names_the_zip_and_its_member(tmp_path, refusal):
 
 
 def test_a_newer_format(tmp_path, refusal, cli):
-    write(tmp_path / "new/imu.csv", imu_lines())
+    cli("import", write(tmp_path / "a.csv", imu_lines()), "--out", tmp_path / "new")
     (tmp_path / "new/session.json").write_text('{"format": 2, "added": true}')
     assert "format 2" in refusal(tmp_path / "new")
     done = cli("inspect", tmp_path / "new")

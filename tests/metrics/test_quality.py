@@ -69,6 +69,12 @@ def test_data_loss_counts_dropped_frames_and_missing_estimates():
     assert (quality.frames.hz, quality.frames.gaps, quality.frames.gap_s) == pytest.approx((10, 1, 1))
 
 
+def test_bare_frame_times_lose_only_dropped_frames():
+    nothing = np.full((9, 2), np.nan)
+    frames = Frames(np.r_[:4, 5:10] / 60, nothing, nothing)
+    assert assess(Recording("r", INFO, frames=frames)).data_loss == pytest.approx(0.1)
+
+
 def test_rate_jitter_frozen_values_and_labels():
     time = np.concatenate([[0], np.cumsum([0.008, 0.012] * 500)])
     accel = np.random.default_rng(0).normal(size=(1001, 3))

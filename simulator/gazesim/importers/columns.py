@@ -24,10 +24,12 @@ _TIME: tuple[str, ...] = (
 )
 _TIME += ("timesincestart", "secondselapsed", "elapsedtime", "elapsed", "seconds", "unixtime", "epoch")
 _TIME += ("datetime", "dateandtime", "date")
+_BESIDE = (*_TIME, "millisecondpressduration", "index", "id", "frame", "number")
 _KEYS = {
     "time": _TIME,
     "start": ("start", "starttime", "begin", "onset", "from"),
     "end": ("end", "endtime", "stop", "stoptime", "to"),
+    "duration": ("duration",),
     "activity": ("activity", "activityname", "posture"),
     "phase": ("phase",),
 }
@@ -73,6 +75,8 @@ def find_streams(
         chooser.check_all_used(table)
     for stream, (table, columns) in found.items():
         _require_whole(stream, table, columns, f"{stream}." if len(found) > 1 and table is not mixed else "")
+        if stream != "frames" or options.features is None:
+            _check_unclaimed(stream, table, columns)
     return found
 
 
@@ -106,6 +110,8 @@ class _Chooser:
                 found[name] = column
         if start := found.pop("start", None):
             found["time"] = start
+        if "end" in found:
+            found.pop("duration", None)
         _check_distinct(table, found)
         return found
 
@@ -153,6 +159,21 @@ def _require_whole(stream: str, table: Table, columns: Columns, scope: str) -> N
         )
     if stream == "imu" and columns[ACCEL[0]].key.startswith(_LAST_RESORTS["accel"]):
         raise gravity_missing(table.name, f"it comes from {columns[ACCEL[0]]}")
+
+
+def _check_unclaimed(stream: str, table: Table, columns: Columns) -> None:
+    """Numbers that nothing has claimed may be what the stream lacks, under a name that we do not know."""
+    spare = [c for c in table.columns if c.numeric and c not in columns.values() and c.key not in _BESIDE]
+    if stream == "labels" and spare and not columns.keys() & {"end", "duration"}:
+        raise InputError(
+            f"{table.name} has no column known as end, and {spare[0]} may be it. Name it with --column end=..., "
+            "or remove it if each label lasts until the next."
+        )
+    if stream == "frames" and len(spare) > 1 and not columns.keys() & {*TARGET, *GAZE, "feature0"}:
+        raise InputError(
+            f"{table.name} has no columns known as targets or estimates. {describe(table)} --column "
+            "target_x=..., and likewise target_y, gaze_x and gaze_y."
+        )
 
 
 def describe(table: Table) -> str:

@@ -16,6 +16,8 @@ from gazesim.recording.store import ACCEL, GYRO
 
 _SIZES = {"m/s2": GRAVITY, "g": 1.0}
 _PROBES = 200
+# No phone measures this much: such a value is a logger's mark for "missing", such as -9999.
+_MOST = 100 * GRAVITY
 
 
 def gravity_missing(where: str, sign: str) -> InputError:
@@ -56,7 +58,12 @@ def standardise(imu: Stream, options: ImportOptions, changes: Changes) -> Stream
     if options.axes == "ios":
         factor = -factor
         changes["imu: rows turned from iOS's sign"] += len(imu.rows)
-    return imu if factor == 1 else imu.with_rows(imu.rows.with_columns(pl.col(ACCEL) * factor))
+    rows = imu.rows if factor == 1 else imu.rows.with_columns(pl.col(ACCEL) * factor)
+    possible = rows.select(pl.all_horizontal(pl.col(ACCEL).is_between(-_MOST, _MOST))).to_series()
+    if not possible.all():
+        changes["imu: rows beyond 100 g dropped"] += len(rows) - int(possible.sum())
+        rows = rows.filter(possible)
+    return imu.with_rows(rows)
 
 
 def add_gyro(imu: Stream, gyro: Stream, changes: Changes) -> Stream:

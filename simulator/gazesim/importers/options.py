@@ -17,8 +17,8 @@ STREAMS = {
     "imu": ("time", *ACCEL),
     "gyro": ("time", *GYRO),
     "frames": ("time", *TARGET, *GAZE, "phase"),
-    "targets": ("time", "start", "end", *TARGET, "phase"),
-    "labels": ("time", "start", "end", "activity"),
+    "targets": ("time", "start", "end", "duration", *TARGET, "phase"),
+    "labels": ("time", "start", "end", "duration", "activity"),
     "touches": ("time", "x", "y"),
 }
 

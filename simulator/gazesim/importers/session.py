@@ -129,39 +129,39 @@ class _Reader:
     def read_frames(self) -> dict[str, JsonValue] | None:
         """Returns what a backbone noted about the pictures."""
         parts, options = self.parts, self.options
-        frames = self._read("frames") if "frames" in self.found else None
+        frames = self._listed_frames()
         targets = notes = None
-        if frames is not None:
-            frames = to_centimetres(frames, options, parts.changes)
-            count = len(frames.rows) + parts.changes["frames: rows without a time dropped"]
-            parts.features, parts.pose = (
-                read_rows(self.arrays[name], count) if name in self.arrays else None
-                for name in ("features", "pose")
-            )
-            parts.head = read_head(self.arrays["head"]) if "head" in self.arrays else None
-            frames = self._own_rows(frames, (*TARGET, *GAZE))
-        elif self.arrays:
-            raise InputError(
-                f"{next(iter(self.arrays.values()))} needs a table of frames. Give --frames FILE."
-            )
         if self.camera is not None:
             frames, targets, notes = film(self.camera, frames, parts, options)
         elif frames is not None:
             self._check_estimates(frames)
-        if frames is not None:
-            parts.frames = clean(frames, (), options.take, parts.changes)
-            if notes is not None:
-                notes |= skipped_pictures(frames, parts.frames)
-            if parts.imu is not None:
-                check_overlap(parts.frames, parts.imu, options.offset_ns("frames"))
-        if "targets" in self.found:
-            if parts.frames is None:
-                raise InputError(f"{self.found['targets'][0].name} needs frames. Give --frames or --video.")
-            targets = self._events("targets", parts.frames)
-            targets = targets and to_centimetres(targets, options, parts.changes)
-        if targets is not None and parts.frames is not None:
-            parts.frames = add_targets(parts.frames, targets)
-        return notes
+        elif "targets" in self.found:
+            raise InputError(f"{self.found['targets'][0].name} needs frames. Give --frames or --video.")
+        else:
+            return None
+        kept = clean(frames, (), options.take, parts.changes)
+        if parts.imu is not None:
+            check_overlap(kept, parts.imu, options.offset_ns("frames"))
+        if "targets" in self.found and (shown := self._events("targets", kept)):
+            targets = to_centimetres(shown, options, parts.changes)
+        parts.frames = kept if targets is None else add_targets(kept, targets)
+        return None if notes is None else notes | skipped_pictures(frames, kept)
+
+    def _listed_frames(self) -> Stream | None:
+        """The table of frames, with the arrays that have a row for each of its rows."""
+        parts = self.parts
+        if "frames" not in self.found:
+            for path in self.arrays.values():
+                raise InputError(f"{path} needs a table of frames. Give --frames FILE.")
+            return None
+        frames = to_centimetres(self._read("frames"), self.options, parts.changes)
+        count = len(frames.rows) + parts.changes["frames: rows without a time dropped"]
+        parts.features, parts.pose = (
+            read_rows(self.arrays[name], count) if name in self.arrays else None
+            for name in ("features", "pose")
+        )
+        parts.head = read_head(self.arrays["head"]) if "head" in self.arrays else None
+        return self._own_rows(frames, (*TARGET, *GAZE))
 
     def read_events(self) -> None:
         parts = self.parts

@@ -34,6 +34,7 @@ class Stamps:
     fraction: Floats | None
     unit: str | None
     where: str
+    dated: bool = False
 
     def nanoseconds(self, unit: str) -> Ints:
         scale = NANOSECONDS[unit]
@@ -53,17 +54,20 @@ class Stamps:
 
 
 def parse_stamps(table: Table, column: Column, cells: pl.Series, lines: pl.Series) -> Stamps:
-    """`cells` is a time column as the table gives it, without nulls."""
+    """`cells` is a column of times as the table gives it."""
     where = f"{table.name}: {column}"
+    if cells.null_count():
+        line = lines[cells.is_null().arg_true()[0]]
+        raise InputError(f"{table.name}, line {line}: {column} is empty. Fill it in.")
     unit = column.unit if column.unit in NANOSECONDS else None
     if cells.dtype == pl.String and len(cells) and ":" in cells[0]:
         time = parse_dates(cells)
         why = "which is not a time that gazesim reads. Write 2024-05-31 14:30:05.250, 0:01:30 or a number."
         _check_read(table, column, cells, time, lines, why)
-        return Stamps(time.to_numpy(), None, "ns", where)
+        return Stamps(time.to_numpy(), None, "ns", where, dated=True)
     if cells.dtype.is_temporal():
         per = {"ms": 10**6, "us": 10**3}.get(getattr(cells.dtype, "time_unit", "ns"), 1)
-        return Stamps(cells.to_physical().cast(pl.Int64).to_numpy() * per, None, "ns", where)
+        return Stamps(cells.to_physical().cast(pl.Int64).to_numpy() * per, None, "ns", where, dated=True)
     if column.unit in ("minutes", "hours", "days", "frames", "samples"):
         raise InputError(f"{where} is in {column.unit}. Convert it to seconds.")
     if cells.dtype.is_signed_integer():
@@ -134,7 +138,7 @@ def event_unit(times: Floats, span_ns: tuple[int, int], usual: str) -> str:
     return "s" if times.max() <= 100 * (last - first) + 1000 else next(iter(epochs), usual)
 
 
-def _rounded(values: Floats) -> Ints:
+def _rounded(values: Floats | Ints) -> Ints:
     whole: Ints = np.rint(values, out=np.empty(len(values), np.int64), casting="unsafe")
     return whole
 

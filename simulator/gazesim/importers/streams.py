@@ -4,18 +4,18 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
 import polars as pl
 
 from gazesim.arrays import Floats, Ints
-from gazesim.errors import InputError
 from gazesim.importers.options import ImportOptions
-from gazesim.importers.stamps import event_unit, parse_stamps, sampled_unit
+from gazesim.importers.stamps import Stamps, event_unit, parse_stamps, sampled_unit
 from gazesim.importers.tables import Column, Table
 from gazesim.recording.store import ACCEL, GYRO
 
 Changes = Counter[str]
 
-_TIMES = ("time", "end")
+_TIMES = ("time", "end", "duration")
 _TEXTS = ("activity", "phase")
 
 
@@ -66,35 +66,46 @@ def read_stream(
     rows = _read_rows(table, columns)
     if name == "frames":
         rows = rows.with_row_index("row")
-    times = [key for key in _TIMES if key in columns]
     if untimed := rows["time"].null_count():
         changes[f"{name}: rows without a time dropped"] += untimed
         rows = rows.drop_nulls("time")
-    if "end" in times and rows["end"].null_count():
-        line = rows.filter(pl.col("end").is_null())["line"][0]
-        raise InputError(f"{table.name}, line {line}: {columns['end']} is empty. Fill it in.")
     units = {column.unit for key, column in columns.items() if key not in (*_TIMES, *_TEXTS)}
     stream = Stream(name, table.name, rows, units.pop() if len(units) == 1 else "")
     if rows.is_empty():
         return stream
-
-    stamps = {key: parse_stamps(table, columns[key], rows[key], rows["line"]) for key in times}
-    dated = stamps["time"].unit == "ns" and columns["time"].unit != "ns"
-    told = None if dated else options.time_unit(name)
-    offset = options.offset_ns(name)
-    if session is None:
-        unit = sampled_unit(stamps["time"], name, told, ours=columns["time"].title.lower() == "time")
-    else:
-        written = pl.concat([pl.Series(each.sample()) for each in stamps.values()]).to_numpy()
-        span = (session.span[0] - offset, session.span[1] - offset)
-        unit = told or stamps["time"].unit or event_unit(written, span, session.time_unit)
-    if unit != "s" and not dated:
+    stamps = {
+        key: parse_stamps(table, columns[key], rows[key], rows["line"]) for key in _TIMES if key in columns
+    }
+    unit = _time_unit(name, stamps, columns["time"], options, session)
+    if unit != "s" and not stamps["time"].dated:
         changes[f"{name}: times converted from {unit}"] += len(rows)
-    if offset:
+    if options.offset_ns(name):
         changes[f"{name}: times shifted by {options.offsets_s[name]} s"] += len(rows)
-    converted = (pl.Series(key, each.nanoseconds(unit)) for key, each in stamps.items())
-    rows = rows.with_columns(time + offset if offset else time for time in converted)
-    return replace(stream, rows=rows, time_unit=unit)
+    times = _in_nanoseconds(stamps, unit, options.offset_ns(name))
+    return replace(stream, rows=rows.drop("duration", strict=False).with_columns(**times), time_unit=unit)
+
+
+def _time_unit(
+    name: str, stamps: dict[str, Stamps], column: Column, options: ImportOptions, session: Stream | None
+) -> str:
+    time = stamps["time"]
+    told = None if time.dated else options.time_unit(name)
+    if session is None:
+        return sampled_unit(time, name, told, ours=column.title.lower() == "time")
+    written = np.concatenate([stamps[key].sample() for key in ("time", "end") if key in stamps])
+    first, last = (end - options.offset_ns(name) for end in session.span)
+    return told or time.unit or event_unit(written, (first, last), session.time_unit)
+
+
+def _in_nanoseconds(stamps: dict[str, Stamps], unit: str, offset: int) -> dict[str, Ints]:
+    """`time`, and `end` where the table has ends or durations. Those may state a unit of their own."""
+    start = stamps["time"]
+    times = {"time": start.nanoseconds(unit)}
+    for key in stamps.keys() - {"time"}:
+        own = stamps[key].unit if stamps[key].unit != start.unit else None
+        value = stamps[key].nanoseconds(own or ("s" if start.dated and not stamps[key].dated else unit))
+        times["end"] = value if key == "end" else times["time"] + value
+    return {key: time + offset for key, time in times.items()} if offset else times
 
 
 def _read_rows(table: Table, columns: Mapping[str, Column]) -> pl.DataFrame:

@@ -70,7 +70,7 @@ def assess(recording: Recording) -> Quality:
         imu=None if imu is None else _timing(imu.time),
         imu_frozen_s=None if imu is None else _frozen_s(imu),
         frames=None if frames is None else _timing(frames.time),
-        data_loss=None if frames is None else _data_loss(frames),
+        data_loss=None if frames is None else _data_loss(frames, stamps_only=_stamps_only(recording, frames)),
         label_coverage=_label_coverage(recording),
         screen_coverage=None if frames is None or screen_cm is None else _screen_coverage(frames, screen_cm),
         error_cm=None if frames is None else _error_cm(frames),
@@ -105,11 +105,17 @@ def _frozen_s(imu: Imu) -> float:
     return float(lengths[lengths >= _FROZEN_S].sum())
 
 
-def _data_loss(frames: Frames) -> float:
+def _stamps_only(recording: Recording, frames: Frames) -> bool:
+    """Whether the frames are bare times, for which no tracker ever tried an estimate."""
+    return recording.info.vision is None and not (frames.has_gaze | frames.has_target).any()
+
+
+def _data_loss(frames: Frames, *, stamps_only: bool) -> float:
     """1 − frames with an estimate / frames expected, where a step of n usual steps has dropped n − 1."""
     steps = np.diff(frames.time)
     dropped = np.maximum(np.rint(steps / _usual_step(steps)) - 1, 0).sum()
-    return float(1 - frames.has_gaze.sum() / (len(frames) + dropped))
+    valid = len(frames) if stamps_only else frames.has_gaze.sum()
+    return float(1 - valid / (len(frames) + dropped))
 
 
 def _label_coverage(recording: Recording) -> float | None:

@@ -99,7 +99,11 @@ def _header(rows: Rows, numeric: list[int]) -> tuple[list[str] | None, int]:
     above = [at for at in range(data) if words[at] >= min(2, len(numeric))]
     above = [at for at in above if not _is_units(rows[at])] or above
     if not above:
-        return None, data
+        # pandas writes 0, 1, 2, ... over columns that have no names.
+        numbered = (
+            data < len(rows) and len(rows[data]) > 3 and rows[data] == [*map(str, range(len(rows[data])))]
+        )
+        return None, data + numbered
     # A mistyped first value, such as "about 0.5", is not a header.
     worded = [at for at in above if not any(re.search(r"(?:^|\s)\W?\d", rows[at][c]) for c in numeric)]
     top = (worded or above)[-1]
