@@ -146,8 +146,9 @@ def test_a_workbook_with_a_title(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "title", ["ms", "Latency (ms)", "latency_ms", "latency in milliseconds", "latency\nms"]
+    "title", ["ms", "Latency (ms)", "latency_ms", "LATENCY IN MILLISECONDS", "latency\nms"]
 )
 def test_a_header_keeps_its_unit(tmp_path, title):
     table = read_table(write(tmp_path / "a.csv", [title, "250", "1500"]))
     assert (table.columns[0].unit, table.numbers(table.columns[0]).tolist()) == ("ms", [250, 1500])
+    assert table.columns[0].key in ("ms", "latency")

@@ -62,7 +62,7 @@ def titled(position: int, title: str, *, numeric: bool = True, sample: tuple[str
     name, unit = title, _unit(title) or ""
     if bracketed := _BRACKETED.fullmatch(title):
         name, unit = bracketed[1], _unit(bracketed[2]) or bracketed[2].lower()
-    if (suffixed := re.fullmatch(r"(.+?)(?: in)?[ _]([^ _]+)", name)) and (known := _unit(suffixed[2])):
+    if (suffixed := re.fullmatch(r"(.+?)(?i: in)?[ _]([^ _]+)", name)) and (known := _unit(suffixed[2])):
         name, unit = suffixed[1], unit or known
     return Column(position, title, name_key(name), unit, numeric, sample)
 
