@@ -26,7 +26,8 @@ _SHAKE_CM_PER_ACCEL = 0.4
 _BLUR_ACCEL = 2.5
 
 _WAVES = 12
-_APPEARANCE_LENGTH_DEG, _DETAIL_LENGTH_DEG = 30.0, 5.0
+_VIEW_ANGLES = 8
+_APPEARANCE_LENGTH_DEG, _DETAIL_LENGTH_DEG, _DETAIL_LASTS_S = 30.0, 5.0, 3.0
 # Real estimates on a phone scatter about twice as far vertically, where the lids cover the iris.
 _DETAIL_BY_AXIS = np.array([[0.4**0.5], [1.6**0.5]], np.float32)
 
@@ -38,20 +39,21 @@ _WANDER_KNOT_S = 0.25
 
 @dataclass(frozen=True)
 class Ripple:
-    """A smooth random function from eight angles to two values of unit variance: a sum of plane waves."""
+    """A smooth random function from several inputs to two values of unit variance: a sum of plane waves."""
 
     waves: Floats
     phase: Floats
     heights: Floats
 
     @classmethod
-    def draw(cls, rng: np.random.Generator, length_deg: float) -> Self:
-        """Values `length_deg` apart have a correlation of 0.6."""
-        waves, phase = white(rng, 8, _WAVES) / length_deg, 2 * np.pi * rng.random((_WAVES, 1), np.float32)
+    def draw(cls, rng: np.random.Generator, lengths: list[float]) -> Self:
+        """When an input moves by its length, the correlation of the values falls to 0.6."""
+        waves = white(rng, len(lengths), _WAVES) / np.array(lengths, np.float32)
+        phase = 2 * np.pi * rng.random((_WAVES, 1), np.float32)
         return cls(waves, phase, (2 / _WAVES) ** 0.5 * white(rng, _WAVES, 2))
 
-    def __call__(self, angles: Floats) -> Floats:
-        values: Floats = self.heights @ np.sin(self.waves @ angles + self.phase)
+    def __call__(self, inputs: Floats) -> Floats:
+        values: Floats = self.heights @ np.sin(self.waves @ inputs + self.phase)
         return values
 
 
@@ -60,8 +62,8 @@ class Face:
     """What sets one person apart. The backbone knows only the average person, so each of these causes error.
 
     Lids, brows and eye sockets shift where the iris seems to be, by a function of the angles from which the
-    camera sees the eye. `appearance` is its broad part, which a calibration can learn. `detail` is its fine
-    part, which differs from one fixation to the next.
+    camera sees the eye. `appearance` is its broad part, which a calibration can learn. Its fine part changes
+    with lids and pupil within seconds, so it is noise: an error that is new at each fixation.
     """
 
     user: User
@@ -72,7 +74,6 @@ class Face:
     head_gain: Floats
     size: Floats
     appearance: Ripple
-    detail: Ripple
 
     @classmethod
     def draw(cls, user: User, traits: Draws) -> Self:
@@ -85,8 +86,7 @@ class Face:
             head_bias=user.head_bias_deg * white(rng, 1, 3),
             head_gain=np.exp(user.head_gain * white(rng, 1, 3)),
             size=np.exp(user.face_size * white(rng, 1, 1)),
-            appearance=Ripple.draw(rng, _APPEARANCE_LENGTH_DEG),
-            detail=Ripple.draw(rng, _DETAIL_LENGTH_DEG),
+            appearance=Ripple.draw(rng, [_APPEARANCE_LENGTH_DEG] * _VIEW_ANGLES),
         )
 
     def pose(self, geometry: Floats, shake: Floats) -> Floats:
@@ -117,7 +117,9 @@ class Face:
         view = np.vstack([in_head, head[:2] - to_camera, head[2], to_camera, nearness])
         iris = self.eye_gain * in_head + self.eye_offset
         iris += self.user.appearance_deg * self.appearance(view)
-        iris += self.user.noise * self.user.detail_deg * _DETAIL_BY_AXIS * self.detail(view)
+        detail = Ripple.draw(draws("detail"), [_DETAIL_LENGTH_DEG] * _VIEW_ANGLES + [_DETAIL_LASTS_S])
+        fixation_error = detail(np.vstack([view, since], dtype=np.float32))
+        iris += self.user.noise * self.user.fixation_error_deg * _DETAIL_BY_AXIS * fixation_error
         iris += self.user.noise * _WANDER_DEG * smooth(draws("wander"), since, _WANDER_KNOT_S, 2)
         size = nearness + np.log(self.size) / LOG_DISTANCE_PER_DEG
         measured = np.vstack([iris, self.head_gain * head + self.head_bias, to_camera, size])

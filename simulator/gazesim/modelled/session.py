@@ -134,6 +134,7 @@ def _stand_behind(recording: Recording, origin: Origin) -> Recording:
             f'{recording.name} has no IMU stream to put a modelled user behind. Remove gaze = "modelled".'
         )
     time = _camera_stamps(imu.time, origin) if recording.frames is None else recording.frames.time
+    _check_size(origin.name, len(time), MAX_FRAMES, "frames")
     phone, viewing = movement(imu, time), dots.browse(time, origin.user, origin.draws)
     frames = film(time, grip_from_gravity(phone.up, origin.traits), phone, viewing, origin)
     info = recording.info.model_copy(update={"screen_cm": dots.SCREEN_CM, "vision": None})

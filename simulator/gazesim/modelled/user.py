@@ -31,7 +31,7 @@ class User(BaseModel):
     head_bias_deg: Degrees = 0.4
     head_gain: Fraction = 0.04
     appearance_deg: Degrees = 1.5
-    detail_deg: Degrees = 1.2
+    fixation_error_deg: Degrees = 1.2
     noise: Factor = 1.0
 
     # How they hold the phone.
@@ -56,8 +56,15 @@ class User(BaseModel):
 
 
 PROFILES = {
-    "steady": User(grip_deg=3.0, grip_change_rate=0.5, gait=0.7),
+    "steady": User(
+        grip_deg=3.0,
+        grip_change_rate=0.5,
+        gait=0.7,
+        eye_offset_deg=0.0,
+        appearance_deg=0.0,
+        fixation_error_deg=2.29,
+    ),
     "dynamic": User(
-        grip_deg=6.0, grip_change_rate=1.5, eye_offset_deg=2.0, appearance_deg=2.5, detail_deg=2.0
+        grip_deg=6.0, grip_change_rate=1.5, eye_offset_deg=3.2, appearance_deg=2.0, fixation_error_deg=2.8
     ),
 }
