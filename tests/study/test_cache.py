@@ -5,6 +5,7 @@ import os
 import shutil
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given
@@ -48,7 +49,7 @@ def test_editing_the_weights_changes_the_result(project, scenario, people):
     plain = scenario("classifier", sessions=people(1), motion={"model": "model"})
     before = gazesim.run(plain).timeline["predicted_activity"]
     weights = load_file(project / "model" / WEIGHTS)
-    save_file({name: 0 * value for name, value in weights.items()}, project / "model" / WEIGHTS)
+    save_file({name: np.zeros_like(value) for name, value in weights.items()}, project / "model" / WEIGHTS)
     assert not gazesim.run(plain).timeline["predicted_activity"].equals(before)
 
 

@@ -103,6 +103,13 @@ def test_the_random_split_never_comes_without_blocked(record, scenario, cli, wri
     assert any("looks ahead" in note for note in results.notes)
 
 
+def test_a_run_with_nothing_to_score_is_null_and_named(record, scenario):
+    record("recordings/p1")
+    results = gazesim.run(scenario("none", scoring={"from_s": 500}))
+    assert results.summary["error_cm", "cost_cm"].row(0) == (None, None)
+    assert any("no frames to score" in note and "p1" in note for note in results.notes)
+
+
 def test_kinds_of_evidence_are_never_pooled(record, scenario, people):
     record("recordings/p1", miss_cm=9)
     results = gazesim.run(scenario("none", sessions=[{"recording": "recordings"}, *people(2)]))

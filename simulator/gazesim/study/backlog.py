@@ -13,11 +13,11 @@ from gazesim.study.sources import Source
 
 @dataclass
 class _Pile:
-    """What is missing for one source and seed. None stands for the description of the session."""
+    """What is missing for one source and seed. A run is held as its variant, which takes no memory."""
 
     source: Source
     seed: int
-    variants: deque[Variant | None]
+    work: deque[Variant | Job]
 
 
 class Backlog:
@@ -26,22 +26,22 @@ class Backlog:
     def __init__(self, study: Study) -> None:
         self._study = study
         self._lock = threading.Lock()
-        self._untouched = deque(pile for pile in self._piles() if pile.variants)
+        self._untouched = deque(pile for pile in self._piles() if pile.work)
         self._taken: dict[int, _Pile] = {}
-        self.total = self.left = sum(len(pile.variants) for pile in self._untouched)
+        self.total = self.left = sum(len(pile.work) for pile in self._untouched)
 
     def take(self, taker: int, most: int) -> list[Job]:
         """Up to `most` jobs of one source and seed, and none once all are handed out."""
         with self._lock:
             pile = self._taken.get(taker)
-            if pile is None or not pile.variants:
+            if pile is None or not pile.work:
                 pile = self._untouched.popleft() if self._untouched else self._share()
             if pile is None:
                 return []
             self._taken[taker] = pile
-            count = min(most, len(pile.variants))
+            count = min(most, len(pile.work))
             self.left -= count
-            return [self._job(pile, pile.variants.popleft()) for _ in range(count)]
+            return [_job(pile, pile.work.popleft()) for _ in range(count)]
 
     def drop(self) -> None:
         """Hand out nothing more."""
@@ -51,10 +51,10 @@ class Backlog:
 
     def _share(self) -> _Pile | None:
         """The later half of the largest pile, whose streams its owner has yet to make."""
-        largest = max(self._taken.values(), key=lambda pile: len(pile.variants), default=None)
-        if largest is None or not largest.variants:
+        largest = max(self._taken.values(), key=lambda pile: len(pile.work), default=None)
+        if largest is None or not largest.work:
             return None
-        later = [largest.variants.pop() for _ in range((len(largest.variants) + 1) // 2)]
+        later = [largest.work.pop() for _ in range((len(largest.work) + 1) // 2)]
         return _Pile(largest.source, largest.seed, deque(reversed(later)))
 
     def _piles(self) -> Iterator[_Pile]:
@@ -63,17 +63,19 @@ class Backlog:
             ordered = _by_stream(study.variants, source.group)
             for seed in study.seeds:
                 pile = _Pile(source, seed, deque())
-                wanted = [None, *ordered] if seed == study.seeds[0] else ordered
-                pile.variants += (each for each in wanted if self._job(pile, each).key not in study.cache)
+                wanted: list[Variant | Job] = [
+                    *(study.descriptions(source) if seed == study.seeds[0] else []),
+                    *ordered,
+                ]
+                pile.work += (each for each in wanted if _job(pile, each).key not in study.cache)
                 yield pile
 
-    def _job(self, pile: _Pile, variant: Variant | None) -> Job:
-        if variant is None:
-            return self._study.description(pile.source)
-        return Job(pile.source, pile.seed, variant.point, variant.policy)
+
+def _job(pile: _Pile, work: Variant | Job) -> Job:
+    return work if isinstance(work, Job) else Job(pile.source, pile.seed, work.point, work.policy)
 
 
-def _by_stream(variants: list[Variant], group: str) -> list[Variant | None]:
+def _by_stream(variants: list[Variant], group: str) -> list[Variant]:
     """Variants that replay the same session, and then the same stream, side by side."""
     sessions: dict[str, dict[str, list[Variant]]] = {}
     for variant in variants:

@@ -39,11 +39,12 @@ class Cache:
             return None
         stream = io.BytesIO(body)
         row, sizes = json.loads(stream.readline())
-        return Entry(row, {name: pl.read_ipc(stream.read(size)) for name, size in sizes.items()})
+        return Entry(row, {name: pl.read_ipc_stream(stream.read(size)) for name, size in sizes.items()})
 
     def put(self, key: str, entry: Entry) -> None:
         blobs = {
-            name: table.write_ipc(None, compression="zstd").getvalue() for name, table in entry.tables.items()
+            name: table.write_ipc_stream(None, compression="zstd").getvalue()
+            for name, table in entry.tables.items()
         }
         row = {name: _plain(value) for name, value in entry.row.items()}
         header = json.dumps([row, {name: len(blob) for name, blob in blobs.items()}])

@@ -20,7 +20,7 @@ from gazesim.study.tables import GrowingTables
 _ROWS_AT_A_TIME = 1000
 # The statistics and every reader can count on these, even in a study where each run failed.
 _ALWAYS_MEASURED = (*comparisons.METRICS, *tolerances.BESIDE, "display_error_cm", "interrupted_share")
-_ALWAYS_STORED = {
+_ALWAYS_STORED: dict[str, dict[str, Any]] = {
     "events": {"run": pl.Int64, "time_s": pl.Float64, "kind": pl.String, "reason": pl.String},
     "timeline": {"run": pl.Int64, "time_s": pl.Float64, "error_cm": pl.Float64},
 }
@@ -113,11 +113,12 @@ class Collector:
                     path,
                 )
             )
-            if isinstance(entry := self._entry(self._study.description(source)), str):
-                self.undescribed[source.name] = entry
-                continue
-            for name, table in entry.tables.items():
-                self._tables.add(name, _with_first(table, "session", source.name))
+            for entry in map(self._entry, self._study.descriptions(source)):
+                if isinstance(entry, str):
+                    self.undescribed[source.name] = entry
+                    continue
+                for name, table in entry.tables.items():
+                    self._tables.add(name, _with_first(table, "session", source.name))
         columns = ("session", "group", "participant", "person", "evidence", "quality", "recording")
         self._tables.add("sessions", pl.DataFrame(rows, dict.fromkeys(columns, pl.String), orient="row"))
 

@@ -35,7 +35,7 @@ def assign(plain: Mapping[str, Any], key: str, value: object) -> dict[str, Any]:
 
 def flatten(table: Mapping[str, Any]) -> dict[str, Any]:
     """Nested tables as dotted keys. TOML reads an unquoted `latency.fit_s` as a nested table."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in table.items():
         if isinstance(value, dict):
             flat |= {f"{name}.{key}": inner for key, inner in flatten(value).items()}

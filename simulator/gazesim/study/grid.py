@@ -36,7 +36,7 @@ class Point:
     @cached_property
     def key(self) -> str:
         """It holds what the weights and traces contain, and not where they lie."""
-        places = {"motion": {"model"}, "latency": {"__all__": {"trace"}}}
+        places: dict[str, Any] = {"motion": {"model"}, "latency": {"__all__": {"trace"}}}
         return digest(self.settings.model_dump(exclude=places), self.split, self.model and self.model.digest)
 
     @cached_property
@@ -72,6 +72,10 @@ class Grid:
         self._touching = {label: self._axes_touching(label) for label in self._entries}
         for axis in self.axes:
             assign(document.plain, axis.key, axis.values[0])
+            if document.scenario.protocol.kind == "offline" and axis.key.startswith(
+                ("latency", "interruption")
+            ):
+                raise InputError(f"sweep.{axis.key} changes nothing offline. Use the online protocol.")
             if not any(axis in axes for axes in self._touching.values()):
                 raise InputError(
                     f"sweep.{axis.key} changes nothing: every policy sets its own. Remove either."

@@ -24,12 +24,13 @@ Outcome = tuple[str, str | None]
 
 @dataclass(frozen=True)
 class Job:
-    """A run. Without a policy it is the description of the session itself."""
+    """A run. Without a policy it gives tables about the session itself, or with `clusters` its motion."""
 
     source: Source
     seed: int
     point: Point
     policy: Policy | None
+    clusters: bool = False
 
     @cached_property
     def session_key(self) -> str:
@@ -37,7 +38,8 @@ class Job:
 
     @cached_property
     def key(self) -> str:
-        return digest(code_digest(), self.session_key, self.point.key, self.policy and self.policy.key)
+        work = self.policy.key if self.policy else self.clusters
+        return digest(code_digest(), self.session_key, self.point.key, work)
 
     @property
     def inputs(self) -> list[Files]:
@@ -99,7 +101,8 @@ class Bench:
     def _compute(self, job: Job) -> Entry:
         policy = job.policy
         if policy is None:
-            return Entry(tables=metrics.describe_session(self._session(job), self._settings(job)))
+            describe = metrics.motion_clusters if job.clusters else metrics.describe_session
+            return Entry(tables=describe(self._session(job), self._settings(job)))
         if job.point.split is None:
             run = self.prepare(job)
             measured = metrics.measure(

@@ -64,7 +64,7 @@ def _names(model: type[BaseModel], tables: Sequence[str | int]) -> list[str]:
     """The keys of the table that `tables` leads to."""
     models = [model]
     for step in tables:
-        fields = [inner.model_fields[step] for inner in models if step in inner.model_fields]  # type: ignore[index]
+        fields = [inner.model_fields[step] for inner in models if step in inner.model_fields]
         if fields:
             models = [found for field in fields for found in _models(field.annotation)]
     return [

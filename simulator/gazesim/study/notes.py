@@ -35,9 +35,9 @@ def _grounds(study: Study, runs: pl.DataFrame) -> Iterator[str]:
         yield "The offline protocol looks ahead: it calibrates on frames that a phone would not have yet."
     if "random" in runs["split"].drop_nulls():
         yield "The random split tests on frames next to its training frames. Read it beside blocked."
-    has_imu = any(study.facts[source.name].has_imu for source in study.sources)
+    classified = "windows" in runs and runs["windows"].is_not_null().any()
     for name, (model, _) in study.grid.models.items():
-        if has_imu and model.trained_on_modelled:
+        if classified and model.trained_on_modelled:
             which = "The default SEAR-Net" if name == "default" else f"The motion model {name}"
             yield f"{which} is trained on modelled people, so it is more accurate on them than on real ones."
     if study.document.scenario.allow_seen_people:
@@ -58,9 +58,13 @@ def _losses(study: Study, runs: pl.DataFrame, undescribed: Mapping[str, str]) ->
     ):
         if people < MIN_PEOPLE:
             yield f"Too few people for intervals or tests, which need {MIN_PEOPLE}: {people} ({evidence})."
+    if sessions := _listed(
+        kept.filter(pl.col("error_cm").is_null(), pl.col("evidence") != "imu-only")["session"]
+    ):
+        yield f"Some runs have no frames to score, and so no part in the mean errors: those of {sessions}."
     if excluded := left_out(study):
-        sessions = (f"{name} ({quality or 'no class'})" for name, quality in excluded.items())
-        yield f"Left out for their quality: {', '.join(sessions)}."
+        classes = (f"{name} ({quality or 'no class'})" for name, quality in excluded.items())
+        yield f"Left out for their quality: {', '.join(classes)}."
     if failed.height:
         first = failed.row(0, named=True)
         yield (
@@ -70,7 +74,7 @@ def _losses(study: Study, runs: pl.DataFrame, undescribed: Mapping[str, str]) ->
     if dropped := runs.height - failed.height - kept.height:
         yield f"To stay paired, the summary leaves out {dropped} more runs of the same sessions and seeds."
     if undescribed:
-        yield f"No session tables for {_listed(undescribed)}: {next(iter(undescribed.values()))}"
+        yield f"Some session tables are missing for {_listed(undescribed)}: {next(iter(undescribed.values()))}"
 
 
 def _listed(names: Iterable[str]) -> str:

@@ -1,7 +1,7 @@
 """A scenario as a checked list of work. Whatever is wrong with the input should show here, before any run."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gazesim.errors import InputError
 from gazesim.folders import cache_folder
@@ -40,9 +40,12 @@ class Study:
                 for variant in self.variants:
                     yield variant, Job(source, seed, variant.point, variant.policy)
 
-    def description(self, source: Source) -> Job:
-        """The work that gives a session's own tables."""
-        return Job(source, self.seeds[0], self.variants[0].point, None)
+    def descriptions(self, source: Source) -> list[Job]:
+        """The work that gives a session's own tables. The paper's Figure 3 is slow, and needs one session."""
+        job = Job(source, self.seeds[0], self.variants[0].point, None)
+        if job.point.split and source is self.sources[0] and self.facts[source.name].has_imu:
+            return [job, replace(job, clusters=True)]
+        return [job]
 
 
 def plan(document: Document) -> Study:
@@ -77,10 +80,14 @@ def _check_size(sessions: int, variants: int, seeds: int) -> None:
 
 
 def _check_phases(variants: list[Variant]) -> None:
-    for point in (variant.point for variant in variants if variant.point.split == "phase"):
-        for entry in point.sessions.values():
-            if entry.script and not entry.phases:
+    for variant in variants:
+        for entry in variant.point.sessions.values():
+            if entry.script and not entry.phases and variant.point.split == "phase":
                 raise InputError(f'sessions.{entry.label}: split = "phase" needs phases = true. Add it.')
+            if entry.phases and variant.policy.touches:
+                raise InputError(
+                    f"sessions.{entry.label}: with `phases` nobody touches. Remove touches = true."
+                )
 
 
 def _check_unseen(study: Study) -> None:

@@ -88,6 +88,8 @@ class Results:
 
     def prepare(self, run: int) -> Prepared:
         """All that it takes to replay one run again."""
+        if self.offline:
+            raise InputError(f"{self.folder} holds offline results, which have no single timeline to replay.")
         if not 0 <= run < self.runs.height:
             raise InputError(f"{self.folder} has no run {run}. Its runs go from 0 to {self.runs.height - 1}.")
         job = self._job(self.runs["session"][run], self.runs["seed"][run], run % len(self._study.variants))

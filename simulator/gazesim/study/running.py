@@ -97,7 +97,7 @@ def prepare_run(
     return Bench(study.cache).prepare(Job(source, study.seeds[0], variant.point, variant.policy))
 
 
-def finish(study: Study, jobs: int | None, scheduler: str | None) -> dict[str, str]:
+def finish(study: Study, jobs: int | None, scheduler: str | None, title: str = "Running") -> dict[str, str]:
     """Do the jobs that the cache lacks. Returns the reason for each key that failed."""
     backlog = Backlog(study)
     if not backlog.total:
@@ -112,7 +112,7 @@ def finish(study: Study, jobs: int | None, scheduler: str | None) -> dict[str, s
 
         outcomes = work_on_cluster(backlog, study.cache, scheduler)
     with closing(outcomes):
-        return {key: reason for key, reason in track(outcomes, "Running", backlog.total) if reason}
+        return {key: reason for key, reason in track(outcomes, title, backlog.total) if reason}
 
 
 def _write(study: Study, failures: Mapping[str, str], out: Path, report: Report | None) -> Results:

@@ -13,7 +13,6 @@ import tomli_w
 from gazesim.draws import keyed_rng
 from gazesim.errors import InputError, suggest
 from gazesim.folders import check_replaceable, output_folder
-from gazesim.progress import track
 from gazesim.study.dotted import assign
 from gazesim.study.loading import Document, move_paths
 from gazesim.study.messages import located
@@ -92,9 +91,13 @@ class _Search:
         optuna.logging.set_verbosity(optuna.logging.WARNING)
         search = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=scenario.seed % 2**32))
         trials: list[Trial] = []
-        for first in track(range(0, scenario.tune.trials, _ROUND), "Tuning"):
+        for first in range(0, scenario.tune.trials, _ROUND):
             asked = [search.ask(space) for _ in range(min(_ROUND, scenario.tune.trials - first))]
-            trials += self._score([{}] * (first == 0) + [self._settings(trial.params) for trial in asked])
+            candidates = [self._settings(trial.params) for trial in asked]
+            candidates = candidates if trials else [{}, *candidates]
+            trials += self._score(
+                candidates, f"Trials {first + 1}-{first + len(asked)} of {scenario.tune.trials}"
+            )
             for trial, scored in zip(asked, trials[-len(asked) :], strict=True):
                 failed = optuna.trial.TrialState.FAIL if scored.cost_cm is None else None
                 search.tell(trial, scored.cost_cm, failed)
@@ -108,7 +111,7 @@ class _Search:
             for key, value in drawn.items()
         }
 
-    def _score(self, candidates: list[dict[str, Any]]) -> list[Trial]:
+    def _score(self, candidates: list[dict[str, Any]], title: str) -> list[Trial]:
         entry = _entry(self._document, self._policy.label)
         labels = [f"{self._policy.label}-trial{number}" for number in range(len(candidates))]
         policies = [
@@ -116,22 +119,27 @@ class _Search:
         ]
         study = plan(self._document.changed({"policies": policies}))
         study = replace(
-            study, sources=[s for s in study.sources if study.facts[s.name].person in self._people]
+            study,
+            sources=[source for source in study.sources if study.facts[source.name].person in self._people],
+            variants=[each for each in study.variants if each.point.split == study.variants[0].point.split],
         )
-        failures = finish(study, self._jobs, self._scheduler)
-        rows = [
-            (variant.label, study.facts[job.source.name].person, found.row["cost_cm"] if found else None)
-            for variant, job in study.runs()
-            for found in [study.cache.get(job.key)]
-        ]
-        runs = pl.DataFrame(
-            rows, {"label": pl.String, "person": pl.String, "cost_cm": pl.Float64}, orient="row"
-        )
+        failures = finish(study, self._jobs, self._scheduler, title)
+        runs = _costs(study)
         costs = [_mean_cost(runs.filter(label=label)) for label in labels]
         if not candidates[0] and costs[0] is None:
             reason = next(iter(failures.values()), "a session has no frames to score.")
             raise InputError(f"{self._policy.label} has no cost to tune, even as it stands: {reason}")
         return [Trial(settings, cost) for settings, cost in zip(candidates, costs, strict=True)]
+
+
+def _costs(study: Study) -> pl.DataFrame:
+    """Offline nobody is interrupted, so the cost is the error."""
+    rows = []
+    for variant, job in study.runs():
+        entry = study.cache.get(job.key)
+        cost_cm = entry and entry.row["error_cm" if job.point.split else "cost_cm"]
+        rows.append((variant.label, study.facts[job.source.name].person, cost_cm))
+    return pl.DataFrame(rows, {"label": pl.String, "person": pl.String, "cost_cm": pl.Float64}, orient="row")
 
 
 def _mean_cost(runs: pl.DataFrame) -> float | None:
@@ -201,7 +209,7 @@ def _other_sweeps(document: Document, label: str, best: Trial) -> dict[str, Any]
 
 
 def _entry(document: Document, label: str) -> dict[str, Any]:
-    return next(entry for entry in document.plain["policies"] if entry["label"] == label)
+    return next(dict(entry) for entry in document.plain["policies"] if entry["label"] == label)
 
 
 def _with(entry: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]:

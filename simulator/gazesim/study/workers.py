@@ -5,6 +5,7 @@ small study never pays for them. They are loky's, which never import the user's 
 """
 
 import os
+import signal
 import threading
 import time
 from collections.abc import Generator
@@ -128,6 +129,8 @@ def _start(parent: int) -> str:
             time.sleep(0.5)
         os._exit(1)
 
+    # Ctrl-C reaches the whole process group, and the parent answers for all.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.name == "posix":
         threading.Thread(target=leave_with_parent, daemon=True).start()
     return code_digest()
