@@ -200,3 +200,13 @@ def test_hhar_moves_each_phones_own_stamps_onto_the_arrival_clock(tmp_path):
             [0.2, 1.2],
             ("stairs_up", "cycling"),
         )
+
+
+def test_a_filmed_person_is_known_by_the_pictures_and_not_by_the_estimates(tmp_path, monkeypatch):
+    def person(estimate, pictures):
+        gaze, notes = np.full((10, 2), estimate), {"pictures": [pictures]}
+        made = SimpleNamespace(time=None, gaze=gaze, features=None, head=None, notes=notes, changes={})
+        monkeypatch.setattr("gazesim.importers.video.read_camera", lambda source, options: made)
+        return read(mars(tmp_path)).info.person
+
+    assert person(1.0, "abc") == person(2.0, "abc") != person(1.0, "def")

@@ -58,7 +58,7 @@ def assemble(name: str, parts: Parts, info: SessionInfo) -> Recording:
     if parts.touches is not None:
         touches = _touches(parts.touches, origin, last, changes)
     described = {
-        "participant": info.participant or f"{name}-{_fingerprint(imu, frames)}",
+        "participant": info.participant or f"{name}-{_fingerprint(imu, frames, info)}",
         "changes": dict(Changes(info.changes) + changes),
     }
     return Recording(name, info.model_copy(update=described), imu, frames, labels, touches, parts.head)
@@ -71,8 +71,11 @@ def _touches(stream: Stream, origin: int, last: int, changes: Changes) -> Touche
     return Touches((stream.time - origin) / SECOND, stream.values(("x", "y"))) if len(rows) else None
 
 
-def _fingerprint(imu: Imu | None, frames: Frames | None) -> str:
+def _fingerprint(imu: Imu | None, frames: Frames | None, info: SessionInfo) -> str:
     """Tells apart files that share a name, as every phyphox export does."""
+    # A filmed person must stay the same under every backbone, whose estimates differ.
+    if pictures := (info.vision or {}).get("pictures"):
+        return hashlib.sha256(str(pictures).encode()).hexdigest()[:8]
     columns = [] if imu is None else [imu.time, imu.accel]
     columns += [] if frames is None else [frames.time, frames.gaze]
     digest = hashlib.sha256()
