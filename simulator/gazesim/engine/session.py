@@ -31,7 +31,7 @@ class Session:
 
     @cached_property
     def has_gaze(self) -> bool:
-        return self.recording.evidence != "imu-only"
+        return self.recording.has_labelled_gaze
 
     def rng(self, *purpose: str | int) -> np.random.Generator:
         return keyed_rng(self.seed, self.recording.name, *purpose)

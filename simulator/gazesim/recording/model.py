@@ -194,8 +194,12 @@ class Recording:
     @property
     def evidence(self) -> Evidence:
         """What numbers from this session rest on."""
+        if self.info.source == "modelled":
+            return "modelled"
         if self.info.modelled is not None:
-            return "modelled" if self.info.source == "modelled" else "modelled-gaze"
-        if self.frames is not None and (self.frames.has_gaze & self.frames.has_target).any():
-            return "recorded"
-        return "imu-only"
+            return "modelled-gaze"
+        return "recorded" if self.has_labelled_gaze else "imu-only"
+
+    @property
+    def has_labelled_gaze(self) -> bool:
+        return self.frames is not None and bool((self.frames.has_gaze & self.frames.has_target).any())
