@@ -10,15 +10,15 @@ from gazesim.calibrators.buffer import BalancedBuffer
 from gazesim.recording import Head
 
 
-def started(calibrator, head=None):
-    calibrator.start(Tracker(head, (7, 15), np.random.default_rng(0)))
+def started(calibrator, head=None, screen_cm=None):
+    calibrator.start(Tracker(head, screen_cm, np.random.default_rng(0)))
     return calibrator
 
 
 def observed(gaze, features=None, activity=None):
     count = len(gaze)
     activity = None if activity is None else np.full(count, activity)
-    return Observations(np.arange(count) / 30, gaze, None, features, np.arange(count), activity)
+    return Observations(np.arange(count) / 3, gaze, None, features, np.arange(count), activity)
 
 
 def points(count, seed=0):

@@ -71,7 +71,8 @@ class Driver:
     def run(self):
         if self.trigger.calibrates_first:
             self.begin(FIRST, FIRST.key)
-        self.at(0, CHECK, self.check)
+        for time in range(0, self.session.end if self.trigger.wakes_on == "second" else 1, SECOND):
+            self.at(time, CHECK, self.check)
         while self.queue:
             self.now, _, _, action, arguments = heapq.heappop(self.queue)
             action(*arguments)

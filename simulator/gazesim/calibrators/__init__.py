@@ -1,10 +1,16 @@
 """How to calibrate. One algorithm a file."""
 
 from gazesim.calibrators.base import Calibrator, Observations, Tracker
+from gazesim.calibrators.bayes import Bayes
 from gazesim.calibrators.linear import Linear
 from gazesim.calibrators.mlp import Mlp
 from gazesim.calibrators.per_activity import PerActivity
 
-CALIBRATORS: dict[str, type[Calibrator]] = {"mlp": Mlp, "linear": Linear, "per-activity": PerActivity}
+CALIBRATORS: dict[str, type[Calibrator]] = {
+    "mlp": Mlp,
+    "linear": Linear,
+    "bayes": Bayes,
+    "per-activity": PerActivity,
+}
 
-__all__ = ["CALIBRATORS", "Calibrator", "Linear", "Mlp", "Observations", "PerActivity", "Tracker"]
+__all__ = ["CALIBRATORS", "Bayes", "Calibrator", "Linear", "Mlp", "Observations", "PerActivity", "Tracker"]

@@ -85,5 +85,5 @@ class Calibrator:
         raise NotImplementedError
 
     def uncertainty_cm(self, frames: Observations) -> Floats | None:
-        """The error to expect at each frame, or None if this calibrator cannot say."""
+        """The part of each frame's expected error that more calibration could remove, or None if unknown."""
         return None

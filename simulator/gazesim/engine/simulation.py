@@ -27,6 +27,11 @@ def check_needs(recording: Recording, trigger: type[Trigger]) -> None:
             f"The policy needs an IMU stream, and {recording.name} has none. "
             "Import one with it, or use a policy that needs none, such as one-off or periodic."
         )
+    if "gaze" in trigger.needs and not recording.has_labelled_gaze:
+        raise InputError(
+            f"The policy needs gaze estimates and targets, and {recording.name} has none. "
+            'Import them with it, or put a modelled user behind it with gaze = "modelled".'
+        )
     if recording.labels is None and "labels" in trigger.needs:
         raise InputError(
             f"The policy needs true activities, and {recording.name} has no labels. "

@@ -1,7 +1,9 @@
 """When to calibrate. One algorithm a file."""
 
+from gazesim.triggers.adaptive import Adaptive
 from gazesim.triggers.base import Trigger
 from gazesim.triggers.classifier import Classifier
+from gazesim.triggers.drift import Drift
 from gazesim.triggers.mac_gaze import MacGaze
 from gazesim.triggers.never import Never, OneOff
 from gazesim.triggers.novelty import Novelty
@@ -19,13 +21,17 @@ TRIGGERS: dict[str, type[Trigger]] = {
     "classifier": Classifier,
     "novelty": Novelty,
     "mac-gaze": MacGaze,
+    "drift": Drift,
+    "adaptive": Adaptive,
 }
 
 __all__ = [
     "FIRST",
     "TRIGGERS",
+    "Adaptive",
     "Classifier",
     "Costs",
+    "Drift",
     "MacGaze",
     "Never",
     "Novelty",

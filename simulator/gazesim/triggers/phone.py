@@ -81,7 +81,7 @@ class Phone:
         return self._inbox.estimates(frames)
 
     def uncertainty_cm(self, frames: Observations) -> Floats | None:
-        """The error that the live calibrator expects at each of `frames`, if it can say."""
+        """How much of the error at each of `frames` the live calibrator thinks removable, if it can say."""
         return self._inbox.uncertainty_cm(frames)
 
     def touches(self, last_s: float) -> Touches:

@@ -1,0 +1,71 @@
+"""A policy evaluation against the empty and the plain replay, on one core.
+
+Run: python benchmarks/replay.py [MINUTES]
+"""
+
+import os
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+os.environ |= dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"), "1")
+
+from sessions import stored_session
+from yardsticks import empty_replay, plain_replay
+
+import gazesim
+
+SWEEP = 10
+REPEATS = 3
+
+
+def fastest(action, repeats=REPEATS):
+    def once():
+        began = time.perf_counter()
+        action()
+        return time.perf_counter() - began
+
+    return min(once() for _ in range(repeats))
+
+
+def study(recording, policy, runs):
+    """The seconds of a study with an empty cache, results written, and its calibrations per run."""
+    scenario = {"sessions": [{"recording": str(recording)}], "policies": [policy]}
+    scenario["sweep"] = {"latency.fit_s": [1 + number / 10 for number in range(runs)]}
+    calibrations = []
+
+    def run():
+        with tempfile.TemporaryDirectory() as folder:
+            os.environ["GAZESIM_CACHE_DIR"] = f"{folder}/cache"
+            calibrations.append(gazesim.run(scenario, f"{folder}/out", jobs=1).runs["calibrations"].mean())
+
+    return fastest(run), calibrations[-1]
+
+
+def main(folder, minutes):
+    path = stored_session(folder, minutes)
+    recording = gazesim.load_recording(path)
+    empty_s = fastest(lambda: empty_replay(recording), 5)
+    first_s, calibrations = study(path, {"name": "mac-gaze"}, 1)
+    plain_s = fastest(lambda: plain_replay(recording, round(calibrations)), 2)
+    print(f"{minutes} min: empty replay {empty_s:.3f} s, plain replay {plain_s:.2f} s")
+    print(
+        f"mac-gaze, empty cache, {calibrations:.0f} calibrations: {first_s:.2f} s, {plain_s / first_s:.1f} × as fast"
+    )
+    for policy in (
+        {"name": "periodic", "interval_s": 180, "calibrator": "linear"},
+        {"name": "adaptive"},
+        {"name": "mac-gaze"},
+    ):
+        (one_s, calibrations), (many_s, _) = study(path, policy, 1), study(path, policy, 1 + SWEEP)
+        further_s = (many_s - one_s) / SWEEP
+        print(
+            f"each further run of {policy['name']}, {calibrations:.0f} calibrations: {further_s:.3f} s, "
+            f"{further_s / empty_s:.2f} × the empty replay"
+        )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch), int(sys.argv[1]) if len(sys.argv) > 1 else 60)

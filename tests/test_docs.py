@@ -1,0 +1,26 @@
+"""The examples in the manual run as they are printed."""
+
+import re
+import runpy
+from pathlib import Path
+
+import gazesim
+
+ROOT = Path(__file__).parents[1]
+
+
+def test_the_plug_in_examples(tmp_path, monkeypatch):
+    page = (ROOT / "docs/plugins.md").read_text(encoding="utf-8")
+    for name, code in re.findall(r"```\w+\n# (\S+)\n(.*?)```", page, re.DOTALL):
+        (tmp_path / name).write_text(code, encoding="utf-8")
+    monkeypatch.syspath_prepend(tmp_path)
+    runpy.run_path(tmp_path / "check.py")
+    results = gazesim.run(tmp_path / "tilt.toml")
+    assert results.runs["policy", "status"].rows() == [("Tilt", "ok")] * 2
+    assert results.events["reason"].str.starts_with("turned by").any()
+
+
+def test_links_between_pages_lead_somewhere():
+    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        for link in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8")):
+            assert (page.parent / link).exists(), f"{page.name} links to {link}"
