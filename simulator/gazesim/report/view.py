@@ -9,7 +9,7 @@ import polars as pl
 
 from gazesim.errors import InputError, suggest
 from gazesim.report.text import counted
-from gazesim.study import Results, summarise
+from gazesim.study import MIN_PEOPLE, Results, summarise
 from gazesim.study.dotted import flatten
 from gazesim.study.sweep import show
 
@@ -20,6 +20,7 @@ EVIDENCE = {
     "imu-only": "Recorded IMU without gaze",
 }
 _SPLIT_KEY = "protocol.split"
+_WEIGHT_KEY = "interruption.weight_cm"
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,6 +121,17 @@ class View:
         """The shared settings of the sweep point. A policy's own stand in its label."""
         shared = (key for key in self.results.shared if key in self.point)
         return ", ".join(f"{key} = {show(self.point[key])}" for key in shared)
+
+    @property
+    def weight_cm(self) -> float | None:
+        """The weight behind `cost_cm`, or None where that is swept and not one number here."""
+        if {"interruption", _WEIGHT_KEY} & set(self.results.shared):
+            return self.point.get(_WEIGHT_KEY)
+        return float(settings(self.results)[_WEIGHT_KEY])
+
+    def intervals(self, drawn_as: str) -> str:
+        enough = self.runs["person"].n_unique() >= MIN_PEOPLE
+        return f" {drawn_as}: 95% intervals over people." if enough else ""
 
     def omissions(self, shown: "View") -> str:
         if len(shown.variants) == len(self.variants):

@@ -1,17 +1,84 @@
-"""A report's files."""
+"""A report's files: the page, `figures/` and `tables/`."""
 
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from gazesim.report.figures.timeline import timeline
+from gazesim.folders import output_folder
+from gazesim.progress import track
+from gazesim.report.contents import Section, study_sections
+from gazesim.report.figures.chart import Columns
+from gazesim.report.in_place import replacing_report
+from gazesim.report.page import write_page
+from gazesim.report.side_by_side import named, side_by_side_sections
 from gazesim.report.text import file_names, write_csv
-from gazesim.report.view import views
 from gazesim.study import Results
 
+TIMELINES = 24
 
-def write_report(results: Results, folder: Path) -> None:
-    (folder / "figures").mkdir()
-    sessions = [(view, session) for view in views(results) for session in view.sessions][:12]
-    charts = [chart for view, session in sessions if (chart := timeline(view, session))]
-    for chart, name in zip(charts, file_names(chart.name for chart in charts), strict=True):
-        chart.save(folder / "figures" / f"{name}-2col", 2, ["png"])
-        write_csv(chart.data, folder / "figures" / f"{name}.csv")
+_FORMATS = ("pdf", "svg", "png")
+_BOTH: tuple[Columns, ...] = (1, 2)
+
+
+def write_report(
+    results: Results,
+    folder: str | os.PathLike[str] | None = None,
+    *,
+    both_widths: bool = False,
+    timelines: int = TIMELINES,
+) -> None:
+    """Write the report into the results' own folder, or into another that is new or holds an earlier report.
+
+    Each figure is drawn at the width that suits it, or at both. Up to `timelines` sessions get a timeline.
+    """
+    folder = Path(folder or results.folder)
+    beside_results = folder.resolve() == results.folder
+    with replacing_report(folder) if beside_results else output_folder(folder, "report") as new:
+        sections = study_sections(results, timelines)
+        about = results.name, results.manifest.description
+        _write(new, *about, sections, {results.name: results}, _BOTH if both_widths else None)
+
+
+def write_side_by_side(studies: Sequence[Results], folder: str | os.PathLike[str]) -> None:
+    """Write one report that sets several studies next to each other."""
+    by_name = named(studies)
+    with output_folder(Path(folder), "report") as new:
+        _write(new, "Side by side", ", ".join(by_name), side_by_side_sections(by_name), by_name, _BOTH)
+
+
+def _write(
+    folder: Path,
+    title: str,
+    description: str,
+    sections: Sequence[Section],
+    studies: Mapping[str, Results],
+    widths: Sequence[Columns] | None,
+) -> None:
+    sections = _with_file_names(sections)
+    parts = [part for section in sections for part in section.parts]
+    for name in ("figures", "tables"):
+        (folder / name).mkdir()
+    for chart in track([chart for part in parts for chart in part.charts], "Drawing"):
+        write_csv(chart.data, folder / "figures" / f"{chart.name}.csv")
+        for columns in widths or [chart.columns]:
+            chart.save(folder / "figures" / f"{chart.name}-{columns}col", columns, _FORMATS)
+    for table in (table for part in parts for table in part.tables):
+        table.save(folder / "tables" / table.name)
+    write_page(folder, title, description, sections, studies, _FORMATS, widths)
+
+
+def _with_file_names(sections: Sequence[Section]) -> list[Section]:
+    """A figure's name can hold a session's, or a swept key."""
+    charts = (chart for section in sections for part in section.parts for chart in part.charts)
+    names = iter(file_names(chart.name for chart in charts))
+    return [
+        replace(
+            section,
+            parts=[
+                replace(part, charts=[replace(chart, name=next(names)) for chart in part.charts])
+                for part in section.parts
+            ],
+        )
+        for section in sections
+    ]

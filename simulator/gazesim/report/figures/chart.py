@@ -3,7 +3,6 @@
 import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate
 from pathlib import Path
 from typing import Any, Literal
 
@@ -103,40 +102,6 @@ class Chart:
                 color=MUTED,
             )
         return ax
-
-
-def stacked(host: Axes, heights: Sequence[float], gap: float) -> list[Axes]:
-    """Panels from the top down that fill `host`. As its insets, they follow it through any layout."""
-    host.set_axis_off()
-    total = sum(heights) + gap * (len(heights) - 1)
-    ends = accumulate(height + gap for height in heights)
-    return [
-        host.inset_axes((0, 1 - (end - gap) / total, 1, height / total))
-        for end, height in zip(ends, heights, strict=True)
-    ]
-
-
-def abreast(host: Axes, widths: Sequence[float], gap: float) -> list[Axes]:
-    host.set_axis_off()
-    total = sum(widths) + gap * (len(widths) - 1)
-    ends = accumulate(width + gap for width in widths)
-    return [
-        host.inset_axes(((end - gap - width) / total, 0, width / total, 1))
-        for end, width in zip(ends, widths, strict=True)
-    ]
-
-
-def name_rows(ax: Axes, labels: Sequence[str]) -> None:
-    """Label rows 0, 1, ... from the top."""
-    ax.set_yticks(range(len(labels)), labels)
-    ax.set_ylim(len(labels) - 0.5, -0.5)
-    ax.tick_params(axis="y", length=0)
-    ax.spines["left"].set_visible(False)
-
-
-def rows_height_in(labels: Sequence[str], least_in: float = 0.17) -> float:
-    lines = max(label.count("\n") + 1 for label in labels)
-    return len(labels) * max(least_in, 0.115 * lines + 0.04)
 
 
 def _with_x_labels(ax: Axes, renderer: Any) -> Bbox:

@@ -13,7 +13,8 @@ from matplotlib.patches import Patch, PathPatch
 from matplotlib.path import Path
 from matplotlib.ticker import MaxNLocator
 
-from gazesim.report.figures.chart import Chart, Drawn, name_rows, rows_height_in, stacked
+from gazesim.report.figures.chart import Chart, Drawn
+from gazesim.report.figures.parts import name_rows, panels, rows_height_in, segments
 from gazesim.report.figures.style import INK, MUTED, RULE, Look, activity_colours, looks
 from gazesim.report.text import fold
 from gazesim.report.view import View, distinct
@@ -22,7 +23,7 @@ _MOST_POLICIES = 12
 _ERROR_STEPS_S = (1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1800)
 _MOST_ERROR_POINTS = 75
 _MINUTES_FROM_S = 600
-_AXES = {"x": "#1f2328", "y": "#3d8f8a", "z": "#c08a9b"}
+_AXES = {"x": "#1f2328", "y": "#2b7bba", "z": "#dba13a"}
 _GAP_IN = 0.1
 _DATA = pl.Schema(
     {"series": pl.String, "variant": pl.String, "start_s": pl.Float64, "end_s": pl.Float64}
@@ -58,7 +59,8 @@ def timeline(view: View, session: str) -> Chart | None:
     if "error_cm" in seconds and seconds["error_cm"].is_not_null().any():
         step_s = next((step for step in _ERROR_STEPS_S if end_s / step <= _MOST_ERROR_POINTS), 3600)
         data = pl.concat([data, _errors(seconds, step_s, end_s)], how="diagonal_relaxed")
-        grounds += f" Error is averaged over {step_s} s."
+        whose = ", under the final calibrator" if view.split else ""
+        grounds += f" Error is averaged over {step_s} s{whose}."
     if view.results.runs["seed"].n_unique() > 1:
         grounds += f" Seed {runs['seed'][0]}."
     present = {variant: look for variant, look in looks(shown).items() if variant in runs["variant"]}
@@ -124,15 +126,15 @@ def _draw(story: _Story, host: Axes, narrow: bool) -> Drawn:
     present = distinct(story.data["series"])
     lanes = [name for name in ("true", "predicted") if name in present]
     labels = [fold(look.label, 16 if narrow else 26) for look in story.looks.values()]
-    panels = [
+    wanted = [
         (0.8 * ("accel_x" in present), _draw_acceleration),
         (0.15 * len(lanes), partial(_draw_activities, lanes)),
         (rows_height_in(labels, 0.16), partial(_draw_prompts, labels)),
         (1.25 * ("error_cm" in present), _draw_errors),
     ]
-    heights, painters = zip(*(panel for panel in panels if panel[0]), strict=True)
+    heights, painters = zip(*(panel for panel in wanted if panel[0]), strict=True)
     keys: list[Artist] = []
-    axes = stacked(host, heights, _GAP_IN)
+    axes = panels(host, heights=heights, gap_y=_GAP_IN)
     for ax, paint in zip(axes, painters, strict=True):
         keys += paint(story, ax)
         ax.set_xlim(-0.004 * story.end_s / story.unit_s, story.end_s / story.unit_s)
@@ -162,9 +164,9 @@ def _draw_activities(lanes: Sequence[str], story: _Story, ax: Axes) -> list[Arti
     colours = activity_colours(name for lane in lanes for name in story.series(lane)["label"])
     for row, lane in enumerate(lanes):
         for (name,), spans in story.series(lane).partition_by("label", as_dict=True).items():
-            _bars(ax, spans, row, 0.42, colours[name])
+            _bars(ax, spans, row, 0.42, colours[name], alpha=0.8)
     name_rows(ax, [lane.capitalize() for lane in lanes])
-    return [Patch(color=colour, label=name) for name, colour in colours.items()]
+    return [Patch(color=colour, alpha=0.8, linewidth=0, label=name) for name, colour in colours.items()]
 
 
 def _draw_prompts(labels: Sequence[str], story: _Story, ax: Axes) -> list[Artist]:
@@ -174,15 +176,8 @@ def _draw_prompts(labels: Sequence[str], story: _Story, ax: Axes) -> list[Artist
     for row, (variant, look) in enumerate(story.looks.items()):
         own = prompts.filter(variant=variant)
         _bars(ax, own.filter(label="swap"), row, half, look.colour, alpha=0.55)
-        starts = np.repeat(own["start_s"].to_numpy(), 3)
-        heights = np.tile([row - 1.2 * half, row + 1.2 * half, np.nan], own.height)
-        ax.plot(
-            starts,
-            heights,
-            color=look.colour,
-            linewidth=0.9 if own.height < 80 else 0.4,
-            solid_capstyle="butt",
-        )
+        at, width = own["start_s"].to_numpy(), 0.9 if own.height < 80 else 0.3
+        segments(ax, (at, at), (row - 1.2 * half, row + 1.2 * half), color=look.colour, linewidth=width)
         if (lost := own.filter(pl.col("label") != "swap")).height:
             ax.plot(lost["start_s"], [row] * lost.height, "x", color=INK, markersize=3, markeredgewidth=0.6)
         ax.annotate(
@@ -191,7 +186,7 @@ def _draw_prompts(labels: Sequence[str], story: _Story, ax: Axes) -> list[Artist
             (4, 0),
             ("axes fraction", "data"),
             "offset points",
-            va="center",
+            va="center_baseline",
             color=MUTED,
         )
     name_rows(ax, labels)
@@ -217,7 +212,7 @@ def _draw_errors(story: _Story, ax: Axes) -> list[Artist]:
     return []
 
 
-def _bars(ax: Axes, spans: pl.DataFrame, row: int, half: float, colour: str, alpha: float = 1) -> None:
+def _bars(ax: Axes, spans: pl.DataFrame, row: int, half: float, colour: str, alpha: float) -> None:
     """All the spans as one path, which keeps a long session's file small."""
     x = spans["start_s", "end_s"].to_numpy()[:, [0, 1, 1, 0]]
     corners = np.stack([x, np.broadcast_to(row + half * np.array([-1, -1, 1, 1]), x.shape)], axis=-1)

@@ -1,0 +1,92 @@
+"""A study's answer in a few sentences, which claim no more than its tests allow."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from gazesim.report.tables.policies import p_value, weight
+from gazesim.report.text import counted
+from gazesim.report.view import View
+from gazesim.study import MIN_PEOPLE
+
+_NAMED_AT_MOST = 5
+
+
+def answer(view: View) -> list[str]:
+    if not view.variants:
+        return ["No run is left to average: see the runs that failed."]
+    if not view.has("error_cm"):
+        return [_prompts_only(view)]
+    scored = view.summary.drop_nulls("error_cm")
+    fair = scored.filter(hindsight=False, touches=False)
+    rivals = fair if fair.height else scored
+    best = rivals.sort("error_cm", "triggers", maintain_order=True).row(0, named=True)
+    among = " without hindsight or touches" if scored["touches"].any() else " without hindsight"
+    claim = (
+        "has a mean error of"
+        if rivals.height == 1
+        else f"has the lowest mean error{among * (rivals.height < scored.height)}:"
+    )
+    first = f"{view.label(best['variant'])} {claim} {best['error_cm']:.2f} cm, with {best['triggers']:.1f} prompts a session."
+    others = [variant for variant in rivals["variant"] if variant != best["variant"]]
+    return [first, *_how_sure(view, best["variant"], others), *_price(view)]
+
+
+def _prompts_only(view: View) -> str:
+    ranked = view.summary.sort("triggers", maintain_order=True)["variant", "triggers"]
+    ends = [f"{prompts:.1f} ({view.label(variant)})" for variant, prompts in (ranked.row(0), ranked.row(-1))]
+    span = (
+        f"Prompts a session range from {ends[0]} to {ends[1]}"
+        if ranked.height > 1
+        else f"Prompts a session: {ends[0]}"
+    )
+    return f"{span}. No frame was scored, so there are no errors to rank the policies by."
+
+
+def _how_sure(view: View, best: str, others: list[str]) -> Iterator[str]:
+    if not others:
+        return
+    if (people := view.runs["person"].n_unique()) < MIN_PEOPLE:
+        yield f"With {counted(people, 'person', 'people')} this may be chance: tests need {MIN_PEOPLE}."
+        return
+    pairs = view.keep(view.results.comparisons).filter(
+        (pl.col("variant") == best) | (pl.col("baseline") == best), metric="error_cm"
+    )
+    rival = pl.when(pl.col("variant") == best).then("baseline").otherwise("variant")
+    tests = pairs.with_columns(rival=rival).filter(pl.col("rival").is_in(others)).drop_nulls("significant")
+    if (clear := tests.filter("significant")).height:
+        p = p_value(clear["p_holm"].to_numpy().max())
+        bound = p if p.startswith("<") else f"{'≤' if clear.height > 1 else '='} {p}"
+        yield f"Person by person, it is clearly more accurate than {_listed(clear['rival'])} (corrected p {bound})."
+    if (unclear := tests.filter(significant=False)).height:
+        yield f"With {people} people, its lead over {_listed(unclear['rival'])} may be chance."
+    if untested := len(others) - tests.height:
+        yield f"It was not tested against {counted(untested, 'variant')}."
+
+
+def _price(view: View) -> Iterator[str]:
+    spans = (
+        view.keep(view.results.winners)
+        .filter(touches=False)["variant", "from_weight_cm", "to_weight_cm"]
+        .rows()
+    )
+    if not spans or view.summary.filter(hindsight=False, touches=False).height < 2:
+        return
+    if len(spans) == 1:
+        yield f"{spans[0][0]} has the lowest mean cost whatever an interruption is worth."
+        return
+    turns = [f"{variant} up to {weight(stop)} cm" for variant, _, stop in spans[:-1]]
+    assumed = ""
+    if view.weight_cm is not None:
+        cheapest = [variant for variant, start, _ in spans if start <= view.weight_cm][-1]
+        assumed = f" At the assumed {view.weight_cm:g} cm it is {cheapest}."
+    yield (
+        "The ranking turns with the weight, the extra error that an interrupted second counts as. "
+        f"The lowest mean cost belongs to {', then '.join(turns)}, and {spans[-1][0]} above that.{assumed}"
+    )
+
+
+def _listed(names: pl.Series) -> str:
+    shown = names.head(_NAMED_AT_MOST).to_list()
+    shown += [f"{len(names) - len(shown)} more"] * (len(names) > len(shown))
+    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))

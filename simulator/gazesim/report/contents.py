@@ -1,0 +1,138 @@
+"""What a report holds, and in which order."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import combinations, islice
+
+import polars as pl
+
+from gazesim.report.answer import answer
+from gazesim.report.figures import breakdown, delay, motion, people, screen, sweeps
+from gazesim.report.figures.chart import Chart
+from gazesim.report.figures.comparison import comparison
+from gazesim.report.figures.frontier import frontier, price
+from gazesim.report.figures.timeline import timeline
+from gazesim.report.tables import paper, policies, sessions
+from gazesim.report.tables.table import Table
+from gazesim.report.view import EVIDENCE, View, swept_keys, views
+from gazesim.study import Results
+
+_MOST_SWEEP_MAPS = 6
+_COMPARISON_CHARTS = (
+    comparison,
+    people.prompts_by_person,
+    breakdown.error_by_activity,
+    breakdown.error_by_scenario,
+    breakdown.prompts_by_scenario,
+    screen.screen_error,
+    people.error_by_calibration,
+    delay.change_to_swap,
+)
+_COMPARISON_TABLES = (
+    policies.differences,
+    paper.error_by_activity,
+    paper.one_off_matrix,
+    paper.prompt_counts,
+    paper.overall_error,
+    paper.error_by_first_activity,
+    policies.detection,
+)
+
+
+@dataclass(frozen=True)
+class Part:
+    """What a section shows of one kind of evidence and split."""
+
+    heading: str = ""
+    sentences: Sequence[str] = ()
+    charts: Sequence[Chart] = ()
+    tables: Sequence[Table] = ()
+
+
+@dataclass(frozen=True)
+class Section:
+    anchor: str
+    title: str
+    parts: Sequence[Part]
+    notes: Sequence[str] = field(default_factory=list)
+
+
+def study_sections(results: Results, timelines: int) -> list[Section]:
+    every = views(results)
+    # Sessions are the same under each split.
+    once = [view for view in every if view.split == every[0].split]
+    lists = Part(tables=[table for table in (sessions.quality(results), sessions.failures(results)) if table])
+    sections = [
+        Section("answer", "Answer", [_answer(view, every) for view in every], results.notes),
+        Section("comparison", "Comparison", [_comparison(view, every) for view in every]),
+        Section(
+            "frontier", "Frontier", [_part(view, every, [frontier(view), price(view)]) for view in every]
+        ),
+        Section("sweeps", "Sweeps", [_sweeps(view, every) for view in every]),
+        _timelines(once, timelines),
+        Section("quality", "Data quality", [lists, *(_motion(view, once) for view in once)]),
+    ]
+    filled = (
+        replace(one, parts=[part for part in one.parts if part.charts or part.tables]) for one in sections
+    )
+    return [section for section in filled if section.parts]
+
+
+def _answer(view: View, among: Sequence[View]) -> Part:
+    part = _part(view, among, tables=[policies.headline(view), policies.tolerances(view)])
+    where = f", at {view.where}" if view.where else ""
+    return replace(part, heading=_heading(view) + where, sentences=answer(view))
+
+
+def _comparison(view: View, among: Sequence[View]) -> Part:
+    charts, tables = (
+        [make(view) for make in _COMPARISON_CHARTS],
+        [make(view) for make in _COMPARISON_TABLES],
+    )
+    return _part(view, among, charts, tables)
+
+
+def _sweeps(view: View, among: Sequence[View]) -> Part:
+    keys = swept_keys(view.results)
+    maps = filter(None, (sweeps.sweep_map(view, x, y) for x, y in combinations(keys, 2)))
+    charts = [*(sweeps.sweep(view, key) for key in keys), *islice(maps, _MOST_SWEEP_MAPS)]
+    return _part(view, among, charts, [policies.sweep_points(view)])
+
+
+def _motion(view: View, among: Sequence[View]) -> Part:
+    return _part(view, among, [motion.acceleration(view), motion.clusters(view)])
+
+
+def _timelines(once: Sequence[View], most: int) -> Section:
+    """Where not every session is drawn, the [[sessions]] entries take turns."""
+    listed = once[0].results.sessions
+    listed = listed.filter(pl.col("session").is_in([session for view in once for session in view.sessions]))
+    turn = pl.int_range(pl.len()).over("group", "evidence")
+    chosen = set(listed.sort(turn, maintain_order=True)["session"].head(most))
+    charts = [timeline(view, session) for view in once for session in view.sessions if session in chosen]
+    notes = [
+        f"These are {len(chosen)} of the {listed.height:,} sessions. "
+        f"To draw them all, run gazesim report on this folder with --timelines {listed.height}."
+    ]
+    part = Part(charts=[chart for chart in charts if chart])
+    return Section("timelines", "Timelines", [part], notes if len(chosen) < listed.height else [])
+
+
+def _part(
+    view: View,
+    among: Sequence[View],
+    charts: Iterable[Chart | None] = (),
+    tables: Iterable[Table | None] = (),
+) -> Part:
+    """Names say which evidence and split they are of only where the study has several."""
+    suffix = f"-{view.evidence}" * any(other.evidence != view.evidence for other in among)
+    suffix += f"-{view.split}" * any(other.split != view.split for other in among)
+    return Part(
+        _heading(view) if suffix else "",
+        charts=[replace(chart, name=chart.name + suffix) for chart in charts if chart],
+        tables=[replace(table, name=table.name + suffix) for table in tables if table],
+    )
+
+
+def _heading(view: View) -> str:
+    return EVIDENCE[view.evidence] + (f", offline with the {view.split} split" if view.split else "")

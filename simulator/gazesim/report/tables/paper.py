@@ -1,0 +1,136 @@
+"""Tables 3 to 7 of the MAC-Gaze paper, in its layout, for any study."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from gazesim.report.figures.breakdown import in_usual_order
+from gazesim.report.tables.policies import labels
+from gazesim.report.tables.table import Best, Table, number, numbers, with_sd
+from gazesim.report.view import View, distinct
+
+_ERRORS = ["error_cm", "error_sd_cm"]
+_CELLS = "Mean error in cm, with the SD over frames in brackets, both averaged over people."
+_BOLD = "Bold: the lowest mean without hindsight or touches."
+
+
+def error_by_activity(view: View) -> Table | None:
+    """Table 3."""
+    if (rows := view.joined("activities")).is_empty():
+        return None
+    data = view.means(rows, ["activity"], _ERRORS)
+    columns = {name: data.filter(activity=name) for name in in_usual_order(data["activity"])}
+    overall = "Mean of activities" if view.split else "All frames"
+    cells = {"Policy": labels(view, view.summary)}
+    cells |= {name: _error_column(view, found) for name, found in (columns | {overall: view.summary}).items()}
+    data = pl.concat([data, view.summary.with_columns(activity=pl.lit(overall)).select(data.columns)])
+    caption = f"{view.grounds()} {_CELLS} {_BOLD}"
+    return Table("table-3-error-by-activity", "Error by activity", caption, cells, data)
+
+
+def one_off_matrix(view: View) -> Table | None:
+    """Table 4, for the first policy of the kind `one-off`."""
+    entries = view.results.manifest.scenario["policies"]
+    once = view.summary.filter(
+        pl.col("policy").is_in([one["label"] for one in entries if one["name"] == "one-off"])
+    )
+    if once.is_empty():
+        return None
+    variant = once["variant"][0]
+    if (rows := view.joined("matrix", view.runs.filter(variant=variant))).is_empty():
+        return None
+    if rows["calibrated_on"].n_unique() < 2:
+        return None
+    data = view.means(rows, ["calibrated_on", "tested_on"], _ERRORS)
+    tested = in_usual_order(data["tested_on"])
+    cells = {"Tested on": [*tested, "Mean of activities"]}
+    for name in in_usual_order(data["calibrated_on"]):
+        column = data.filter(calibrated_on=name)
+        found = {activity: with_sd(*errors) for activity, *errors in column["tested_on", *_ERRORS].rows()}
+        mean = with_sd(*column[_ERRORS].mean().row(0))
+        cells[name] = [*(found.get(activity, number(None)) for activity in tested), mean]
+    caption = f"{view.grounds(variants=[variant])} {variant}, calibrated on the column's activity. {_CELLS}"
+    return Table(
+        "table-4-one-off-matrix", "Calibrating on one activity and testing on another", caption, cells, data
+    )
+
+
+def prompt_counts(view: View) -> Table | None:
+    """Table 5."""
+    if not view.has("triggers"):
+        return None
+    people = view.runs.group_by("group", "variant", "person", maintain_order=True)
+    prompts = pl.col("triggers")
+    data = (
+        people.agg(prompts.mean(), pl.col("frames_scored", "duration_s").mean())
+        .group_by("group", "variant", maintain_order=True)
+        .agg(
+            pl.col("frames_scored", "duration_s").mean(),
+            people=pl.len(),
+            **{name: getattr(prompts, name)() for name in ("min", "max", "mean", "median")},
+        )
+    )
+    whole = ".0f" if (data["min"] % 1 == 0).all() and (data["max"] % 1 == 0).all() else ".1f"
+    cells = {
+        "Scenario": list(data["group"]),
+        "Policy": labels(view, data),
+        "Length (s)": numbers(data["duration_s"], ",.0f"),
+        "Frames scored": numbers(data["frames_scored"].replace(0, None), ",.0f"),
+        "People": numbers(data["people"], ",.0f"),
+        "Min": numbers(data["min"], whole),
+        "Max": numbers(data["max"], whole),
+        "Mean": numbers(data["mean"]),
+        "Median": numbers(data["median"], ".1f"),
+    }
+    over = "sessions, seeds and rotations" if view.split else "sessions and seeds"
+    caption = f"{view.grounds()} Prompts per session, the first included, averaged over each person's {over}."
+    return Table("table-5-prompts", "Prompts per person", caption, cells, data, labels=2)
+
+
+def overall_error(view: View) -> Table | None:
+    """Table 6, where the policies are the ablations."""
+    if not view.has("error_cm"):
+        return None
+    beside = {
+        "Over all stages (cm)": "all_stages_error_cm",
+        "Forgetting (cm)": "forgetting_cm",
+        "At display (cm)": "display_error_cm",
+        "After a change (cm)": "error_after_change_cm",
+    }
+    beside = {heading: metric for heading, metric in beside.items() if view.has(metric)}
+    data = view.summary.select("variant", "people", *_ERRORS, *beside.values(), "calibrations")
+    cells = {"Policy": labels(view, data), "Error (cm)": _error_column(view, data)}
+    cells |= {heading: numbers(data[metric]) for heading, metric in beside.items()}
+    cells["Calibrations"] = numbers(data["calibrations"], ".1f")
+    return Table("table-6-overall-error", "Overall error", f"{view.grounds()} {_CELLS} {_BOLD}", cells, data)
+
+
+def error_by_first_activity(view: View) -> Table | None:
+    """Table 7, where the variants are the replay ratios."""
+    if (rows := view.joined("rotations")).is_empty():
+        return None
+    data = view.means(rows, ["first_activity"], ["error_cm"])
+    columns = {
+        f"{name} first": data.filter(first_activity=name) for name in in_usual_order(data["first_activity"])
+    }
+    cells = {"Policy": labels(view, view.summary)}
+    for heading, found in (columns | {"Mean": view.summary}).items():
+        cells[heading] = _error_column(view, found, ["error_cm"])
+    caption = f"{view.grounds()} Mean error in cm over people, by the activity that comes first. {_BOLD}"
+    if len(view.variants) > 1 and view.summary["policy"].n_unique() == 1:
+        cells["Policy"].append("Mean (SD) of the rows")
+        for heading, found in (columns | {"Mean": view.summary}).items():
+            cells[heading].append(with_sd(*found.select(pl.mean("error_cm"), sd=pl.std("error_cm")).row(0)))
+    return Table("table-7-first-activity", "Error by first activity", caption, cells, data)
+
+
+def _error_column(view: View, rows: pl.DataFrame, errors: Sequence[str] = _ERRORS) -> list[str]:
+    found = {variant: values for variant, *values in rows["variant", *errors].drop_nulls("error_cm").rows()}
+    rivals = set(distinct(view.summary.filter(hindsight=False, touches=False)["variant"])) & set(found)
+    lowest = min((found[variant][0] for variant in rivals), default=None)
+    cells = []
+    for variant in view.variants:
+        mean, sd = [*found.get(variant, [None]), None][:2]
+        cell = with_sd(mean, sd)
+        cells.append(Best(cell) if variant in rivals and mean == lowest else cell)
+    return cells
