@@ -1,6 +1,5 @@
 """`gazesim train gaze`."""
 
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,18 +12,13 @@ if TYPE_CHECKING:
     from gazesim.vision.takes import Take
 
 
-class Model(StrEnum):
-    MOBILEVIT = "mobilevit"
-    ITRACKER = "itracker"
-
-
 def command(
     sources: Annotated[
         list[Path],
         typer.Argument(help="GazeCapture, RGBDGaze, recordings imported from video, or folders of them."),
     ],
     out: Annotated[Path, typer.Option(help="The folder to write the backbone and metrics.json to.")],
-    model: Annotated[Model | None, typer.Option(case_sensitive=False, help="[default: mobilevit]")] = None,
+    model: Annotated[str | None, typer.Option(help="mobilevit or itracker.  [default: mobilevit]")] = None,
     start: Annotated[
         str | None,
         typer.Option(
@@ -59,16 +53,16 @@ def command(
 
     check_replaceable(out, OUTPUT_KIND)
     takes = [take for source in sources for take in _takes(source, mirror)]
-    card, network = starting_point(start, model and model.value, face_px, seed)
-    named = (
-        None if listed is None else listed.replace(",", " ").split()
-        for listed in (train_participants, test_participants)
-    )
-    split = split_people(takes, next(named), next(named), card.trained_on)
+    card, network = starting_point(start, model, face_px, seed)
+    split = split_people(takes, _listed(train_participants), _listed(test_participants), card.trained_on)
     metrics = train(
         takes, split, (card, network), Schedule(epochs, batch_size, learning_rate, seed), out, jobs
     )
     print(*_table(metrics), f"Wrote {out}", sep="\n")
+
+
+def _listed(names: str | None) -> list[str] | None:
+    return None if names is None else list(filter(None, map(str.strip, names.split(","))))
 
 
 def _takes(source: Path, mirror: bool) -> "list[Take]":

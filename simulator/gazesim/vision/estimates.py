@@ -15,6 +15,7 @@ from gazesim.vision.backbone import Backbone
 from gazesim.vision.cache import Arrays, cached, content_key
 from gazesim.vision.crops import batch, crop
 from gazesim.vision.faces import Faces
+from gazesim.vision.parallel import in_parallel
 
 EXTREME_POSE_DEG = 40.0
 _BATCH = 16
@@ -63,7 +64,8 @@ def count_losses(faces: Faces) -> dict[str, int]:
 
 def _parts(faces: Faces, backbone: Backbone | None, jobs: int | None) -> Iterable[Arrays]:
     if backbone is not None:
-        return faces.pictures.map_chunks(partial(_of_chunk, faces, backbone), "Estimating gaze in", jobs)
+        description = f"Estimating gaze in {faces.pictures.name}"
+        return in_parallel(partial(_of_chunk, faces, backbone), faces.pictures.chunks, description, jobs)
     usable, geometry = faces.eyes_open, faces.geometry
     return (
         [(faces.numbers[usable], geometry.gaze_cm[usable], geometry.features[usable])] if usable.any() else []

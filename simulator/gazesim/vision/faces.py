@@ -1,10 +1,10 @@
 """Pictures → the user's face in each of them."""
 
 from collections.abc import Iterator
-from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import islice
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,8 +12,12 @@ from gazesim.arrays import Bools, Floats, Ints
 from gazesim.vision import geometry, mesh
 from gazesim.vision.cache import Arrays, cached, content_key
 from gazesim.vision.face_model import FaceModel
+from gazesim.vision.parallel import in_parallel
 from gazesim.vision.pictures import Picture, Pictures, turned
 from gazesim.vision.user import users_rows
+
+if TYPE_CHECKING:
+    from gazesim.vision.tracker import Tracker
 
 CLOSED_SHARE = 0.5
 """Eyes are closed under this share of the person's median openness,"""
@@ -56,15 +60,22 @@ class Faces:
 
 
 def find_faces(pictures: Pictures, mirror: bool = False, jobs: int | None = None) -> Faces:
-    """Each chunk has a fresh tracker, so the result is the same for any number of jobs."""
+    """Each chunk starts with a fresh tracker, so the result is the same for any number of jobs."""
     model = FaceModel()
     key = content_key(pictures.digest, model.digest, mirror)
     turns = int(cached(key, "turns", partial(_upright_turns, pictures, model))[0])
+    idle: list[Tracker] = []
 
     def of_chunk(chunk: range) -> Arrays:
-        return cached(key, f"faces-{chunk.start}", partial(_track, pictures, chunk, turns, mirror, model))
+        return cached(
+            key, f"faces-{chunk.start}", partial(_track, pictures, chunk, turns, mirror, model, idle)
+        )
 
-    found = pictures.map_chunks(of_chunk, "Finding faces in", jobs)
+    try:
+        found = list(in_parallel(of_chunk, pictures.chunks, f"Finding faces in {pictures.name}", jobs))
+    finally:
+        for tracker in idle:
+            tracker.close()
     decoded, numbers, landmarks = map(np.concatenate, zip(*found, strict=True))
     rows = users_rows(numbers, landmarks)
     return Faces(
@@ -82,14 +93,23 @@ def _upright_turns(pictures: Pictures, model: FaceModel) -> Arrays:
     return (np.array(upright_turns(model, samples)),)
 
 
-def _track(pictures: Pictures, chunk: range, turns: int, mirror: bool, model: FaceModel) -> Arrays:
+def _track(
+    pictures: Pictures, chunk: range, turns: int, mirror: bool, model: FaceModel, idle: "list[Tracker]"
+) -> Arrays:
     """How many pictures could be decoded, and the picture number and landmarks of every face."""
     from gazesim.vision.tracker import Tracker
 
-    with closing(Tracker(model)) as tracker:
+    try:
+        tracker = idle.pop()
+    except IndexError:
+        tracker = Tracker(model)
+    try:
+        tracker.reset()
         found = {
             number: tracker.faces(turned(picture, turns, mirror)) for number, picture in pictures.read(chunk)
         }
+    finally:
+        idle.append(tracker)
     numbers = np.array([number for number, faces in found.items() for _ in faces], np.int64)
     landmarks = np.concatenate([np.empty((0, len(mesh.KEPT), 3), np.float32), *found.values()])
     return np.array([len(found)]), numbers, landmarks

@@ -2,26 +2,20 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
 
 import cv2
 import numpy as np
-from joblib import cpu_count
 from numpy.typing import NDArray
 
 from gazesim.errors import InputError
-from gazesim.progress import track
 
 CHUNK_FRAMES = 120
 
 Picture = NDArray[np.uint8]
 """Height × width × RGB."""
-
-T = TypeVar("T")
 
 
 class Pictures(ABC):
@@ -45,14 +39,6 @@ class Pictures(ABC):
         for path in self.paths:
             whole.update(file_digest(path).encode())
         return whole.hexdigest()
-
-    def map_chunks(self, work: Callable[[range], T], description: str, jobs: int | None) -> Iterator[T]:
-        """`work` on each chunk, in order. Decoders and networks release the GIL, so threads use all cores."""
-        pool = ThreadPoolExecutor(jobs or cpu_count())
-        try:
-            yield from track(pool.map(work, self.chunks), f"{description} {self.name}", len(self.chunks))
-        finally:
-            pool.shutdown(cancel_futures=True)
 
 
 class PictureFiles(Pictures):

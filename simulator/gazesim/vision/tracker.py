@@ -1,4 +1,4 @@
-"""MediaPipe's face landmarker, following every face through one chunk of pictures."""
+"""MediaPipe's face landmarker, following every face through consecutive pictures."""
 
 import ctypes
 import os
@@ -47,6 +47,13 @@ class Tracker:
         self._detector.close()
         self._landmarker.close()
 
+    def reset(self) -> None:
+        """Become as new. Making a tracker for every chunk is slower, and fragments the heap."""
+        self._ask_for(1)
+        # A picture without a face clears all that MediaPipe carries from one to the next.
+        self._landmarks(mp.Image(mp.ImageFormat.SRGB, np.zeros((8, 8, 3), np.uint8)))
+        self._pictures = self._followed = 0
+
     def faces(self, picture: Picture) -> Floats:
         """Faces × kept points × 3."""
         image = mp.Image(mp.ImageFormat.SRGB, picture)
@@ -59,7 +66,7 @@ class Tracker:
                 found = self._landmarks(image)
         self._pictures, self._followed = self._pictures + 1, len(found)
         height, width = picture.shape[:2]
-        return ((found - (0.5, 0.5, 0)) * (width, height, width) / max(width, height)).astype(np.float32)
+        return np.asarray((found - (0.5, 0.5, 0)) * (width, height, width) / max(width, height), np.float32)
 
     def _ask_for(self, faces: int) -> None:
         if (faces := min(faces, MAX_FACES)) != self._asked:

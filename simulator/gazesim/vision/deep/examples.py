@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import cv2
@@ -17,6 +16,7 @@ from gazesim.vision.crops import GRID, Crops, batch, crop
 from gazesim.vision.deep.store import Card
 from gazesim.vision.faces import Faces, find_faces
 from gazesim.vision.mirroring import check_direction
+from gazesim.vision.parallel import in_parallel
 from gazesim.vision.takes import Take
 
 _JPEG = (cv2.IMWRITE_JPEG_QUALITY, 95, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444)
@@ -66,24 +66,23 @@ def collect(takes: Sequence[Take], card: Card, folder: Path, jobs: int | None) -
     file, index = folder / "crops.bin", folder / "crops.safetensors"
     if not (file.exists() and index.exists()):
         columns = _write(takes, card, file, jobs)
-        with output_file(index) as partial_index:
-            save_file(columns, partial_index)
+        with output_file(index) as partial:
+            save_file(columns, partial)
     return Examples(takes, card, file, jobs=jobs, **load_file(index))
 
 
 def _write(takes: Sequence[Take], card: Card, file: Path, jobs: int | None) -> dict[str, np.ndarray]:
+    # Data sets have many short takes, so the threads share out takes and not their chunks.
+    found = list(in_parallel(_usable_faces, takes, "Finding faces", jobs))
+    chunks = [(owner, chunk) for owner, take in enumerate(takes) for chunk in take.pictures.chunks]
+    cropped = in_parallel(lambda part: _records(*found[part[0]], card, part[1]), chunks, "Cropping", jobs)
     offsets, owners, numbers = [0], [], []
-    with output_file(file) as partial_file, partial_file.open("wb") as records:
-        for owner, take in enumerate(takes):
-            faces = find_faces(take.pictures, take.mirror, jobs)
-            target = take.target_cm[faces.numbers]
-            usable = faces.eyes_open & np.isfinite(target).all(axis=1)
-            check_direction(faces.geometry.gaze_cm[usable, 0], target[usable, 0], take.pictures.name)
-            for chunk in take.pictures.map_chunks(partial(_records, faces, usable, card), "Cropping", jobs):
-                for number, record in chunk:
-                    offsets.append(offsets[-1] + records.write(record))
-                    owners.append(owner)
-                    numbers.append(number)
+    with output_file(file) as partial, partial.open("wb") as stored:
+        for (owner, _), records in zip(chunks, cropped, strict=True):
+            for number, record in records:
+                offsets.append(offsets[-1] + stored.write(record))
+                owners.append(owner)
+                numbers.append(number)
     targets = [takes[owner].target_cm[number] for owner, number in zip(owners, numbers, strict=True)]
     return {
         "offsets": np.array(offsets, np.int64),
@@ -91,6 +90,14 @@ def _write(takes: Sequence[Take], card: Card, file: Path, jobs: int | None) -> d
         "number": np.array(numbers, np.int64),
         "target_cm": np.array(targets, np.float32).reshape(-1, 2),
     }
+
+
+def _usable_faces(take: Take) -> tuple[Faces, Bools]:
+    faces = find_faces(take.pictures, take.mirror, jobs=1)
+    target = take.target_cm[faces.numbers]
+    usable = faces.eyes_open & np.isfinite(target).all(axis=1)
+    check_direction(faces.geometry.gaze_cm[usable, 0], target[usable, 0], take.pictures.name)
+    return faces, usable
 
 
 def _records(faces: Faces, usable: Bools, card: Card, chunk: range) -> list[tuple[int, bytes]]:

@@ -51,7 +51,7 @@ class MobileViT(GazeNetwork):
 
 
 def tower_weights(checkpoint: dict[str, Tensor]) -> tuple[dict[str, Tensor], float]:
-    """The tower of a classifier saved by timm or transformers, and its width. KeyError for another network."""
+    """The tower of a classifier from timm or transformers, and its width. KeyError for another network."""
     tower = {}
     for name, weights in checkpoint.items():
         for theirs, ours in _RENAMES:

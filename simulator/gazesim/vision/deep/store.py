@@ -1,5 +1,6 @@
 """A trained backbone's folder (`backbone.json`, `weights.safetensors`), and weights to start from."""
 
+import json
 import os
 from pathlib import Path
 from typing import Annotated, Literal, get_args
@@ -9,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
-from gazesim.errors import InputError
+from gazesim.errors import InputError, suggest
 from gazesim.extras import require
 from gazesim.vision.deep.itracker import ITracker
 from gazesim.vision.deep.mobilevit import MobileViT, tower_weights
@@ -75,16 +76,17 @@ def save(card: Card, network: GazeNetwork, folder: Path) -> None:
 
 def load(folder: Path) -> tuple[Card, GazeNetwork]:
     try:
-        card = Card.model_validate_json((folder / CARD).read_bytes())
-        if card.format > FORMAT:
+        described = dict(json.loads((folder / CARD).read_bytes()))
+        if (version := described.get("format", FORMAT)) > FORMAT:
             raise InputError(
-                f"{folder} has format {card.format}, and this gazesim reads {FORMAT}. Upgrade gazesim."
+                f"{folder} has format {version}, and this gazesim reads {FORMAT}. Upgrade gazesim."
             )
+        card = Card.model_validate(described)
         network = card.build()
         network.load_state_dict(load_file(folder / WEIGHTS))
     except InputError:
         raise
-    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
+    except (OSError, ValueError, TypeError, RuntimeError, SafetensorError) as error:
         raise InputError(
             f"{folder} is damaged ({str(error).splitlines()[0]}). Copy or train it again."
         ) from None
@@ -92,9 +94,12 @@ def load(folder: Path) -> tuple[Card, GazeNetwork]:
 
 
 def starting_point(
-    name: str | None, architecture: Architecture | None, face_px: int | None, seed: int
+    name: str | None, model: str | None, face_px: int | None, seed: int
 ) -> tuple[Card, GazeNetwork]:
     """A trained backbone, an image network's weights in a new one, or random weights."""
+    architecture = next((known for known in ARCHITECTURES if known == (model or "").lower()), None)
+    if model and not architecture:
+        raise InputError(f"--model does not know '{model}'. {suggest(model, ARCHITECTURES)}")
     torch.manual_seed(seed)
     card = Card(architecture=architecture or "mobilevit", face_px=face_px or 224)
     if name is None:

@@ -57,17 +57,17 @@ def train(
     Until then, the cache holds the face crops and the checkpoint.
     """
     card, network = start
-    work = cache_folder("gaze-training") / content_key(card.face_px, card.eye_px, *map(_identity, takes))
+    key = content_key(card, _digest(network), split, schedule, *map(_identity, takes))
+    work = cache_folder("gaze-training") / key
     examples = collect(takes, card, work, jobs)
     training, validation, test = (_rows(examples, people, role) for role, people in split._asdict().items())
     say(f"Frames: {len(training)} to train on, {len(validation)} to validate, {len(test)} to test.")
-    checkpoint = work / f"{content_key(split, schedule, _digest(network))}.safetensors"
     mean_target = examples.target_cm[training].mean(axis=0)
     if not card.trained_on:
         network.out.bias.data = torch.tensor(mean_target)
     network.to(best_device())
     before = errors_cm(network, examples, test) if card.trained_on else None
-    history = Fit(network, schedule, checkpoint).run(examples, training, validation, say)
+    history = Fit(network, schedule, work / "checkpoint.safetensors").run(examples, training, validation, say)
     after, of_mean = (
         errors_cm(network, examples, test),
         np.linalg.norm(examples.target_cm[test] - mean_target, axis=1),

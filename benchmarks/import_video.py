@@ -1,0 +1,111 @@
+"""`gazesim import --video` on two cores, against a plain decode-and-detect loop on one.
+
+    GAZESIM_FACE_MODEL=face_landmarker.task python benchmarks/import_video.py FACE_CLIP.mp4 [--minutes 5]
+
+The clip is repeated to the length asked for. Both sides are whole processes, and the cache starts empty.
+Linux only: it pins processes to cores.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import av
+
+PLAIN_LOOP = """
+import os, sys, av, mediapipe as mp
+
+vision = mp.tasks.vision
+model = mp.tasks.BaseOptions(os.environ["GAZESIM_FACE_MODEL"])
+options = vision.FaceLandmarkerOptions(model, vision.RunningMode.VIDEO)
+with vision.FaceLandmarker.create_from_options(options) as landmarker, av.open(sys.argv[1]) as video:
+    for frame in video.decode(video=0):
+        image = mp.Image(mp.ImageFormat.SRGB, frame.to_ndarray(format="rgb24"))
+        landmarker.detect_for_video(image, round(frame.time * 1000))
+"""
+
+
+class Cost(NamedTuple):
+    wall_s: float
+    cpu_s: float
+    peak_mb: float
+
+    def __str__(self) -> str:
+        return f"{self.wall_s:6.1f} s wall {self.cpu_s:6.1f} s CPU {self.peak_mb:5.0f} MB"
+
+
+def repeat(clip: Path, path: Path, seconds: float) -> int:
+    """Copy the clip's packets again and again. Returns the number of frames."""
+    frames = start = 0
+    with av.open(path, "w") as out, av.open(clip) as first:
+        source = first.streams.video[0]
+        stream = out.add_stream_from_template(source)
+        while start * source.time_base < seconds:
+            with av.open(clip) as again:
+                for packet in again.demux(video=0):
+                    if packet.size:
+                        packet.pts, packet.dts, packet.stream = packet.pts + start, packet.dts + start, stream
+                        out.mux(packet)
+                        frames += 1
+            start += source.duration
+    return frames
+
+
+def measure(cores: int, *arguments: object, cache: Path) -> Cost:
+    allowed = sorted(os.sched_getaffinity(0))[:cores]
+    started = time.perf_counter()
+    with subprocess.Popen(
+        [sys.executable, *map(str, arguments)],
+        env=os.environ | {"GAZESIM_CACHE_DIR": str(cache)},
+        preexec_fn=lambda: os.sched_setaffinity(0, allowed),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+    ) as process:
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(output.decode())
+    return Cost(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+
+
+def import_video(video: Path, jobs: int) -> tuple[Cost, bytes]:
+    """The cost, and the features. A second call with the same arguments finds the cache full."""
+    out = video.with_name(f"{video.stem}-{jobs}")
+    options = ("--video", video, "--screen-cm", "7x15", "--jobs", jobs, "--out", out)
+    cost = measure(
+        jobs, "-m", "gazesim", "import", video.with_name("imu.csv"), *options, cache=out.with_suffix(".cache")
+    )
+    return cost, (out / "features.npy").read_bytes()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("clip", type=Path)
+    parser.add_argument("--minutes", type=float, default=5)
+    arguments = parser.parse_args()
+    seconds = arguments.minutes * 60
+    with tempfile.TemporaryDirectory() as scratch:
+        long, short = Path(scratch, "long.mp4"), Path(scratch, "short.mp4")
+        frames, fewer = repeat(arguments.clip, long, seconds), repeat(arguments.clip, short, seconds / 10)
+        rows = (f"{sample / 50},0.1,6,{7.7 + sample % 7 / 100}\n" for sample in range(round(seconds * 50)))
+        Path(scratch, "imu.csv").write_text("time,accel_x,accel_y,accel_z\n" + "".join(rows))
+        (brief, features), (_, alone) = import_video(short, 2), import_video(short, 1)
+        plain = measure(1, "-c", PLAIN_LOOP, long, cache=Path(scratch))
+        (ours, _), (cached, _) = import_video(long, 2), import_video(long, 2)
+    print(f"plain loop, 1 core, {frames:6} frames {plain}")
+    print(f"import, 2 cores,    {frames:6} frames {ours}")
+    print(f"import, 2 cores,    {fewer:6} frames {brief}")
+    print(f"import, cached,     {frames:6} frames {cached}")
+    print(
+        f"{plain.wall_s / ours.wall_s:.2f} times as fast, with {ours.cpu_s / plain.cpu_s:.2f} times the CPU"
+    )
+    print(f"same features with --jobs 1 and 2: {features == alone}")
+
+
+if __name__ == "__main__":
+    main()

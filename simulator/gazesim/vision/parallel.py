@@ -1,0 +1,26 @@
+"""Work on pictures, spread over threads: decoders and networks release the GIL, and threads start at once."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from joblib import cpu_count
+
+from gazesim.progress import track
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def in_parallel(
+    work: Callable[[T], R], items: Sequence[T], description: str, jobs: int | None
+) -> Iterator[R]:
+    """`work` on each item, in order. Only the outermost of nested calls shows a progress bar."""
+    pool = ThreadPoolExecutor(jobs or cpu_count())
+    try:
+        results = pool.map(work, items)
+        outermost = threading.current_thread() is threading.main_thread()
+        yield from track(results, description, len(items)) if outermost else results
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,70 @@
+import shutil
+import subprocess
+import sys
+import threading
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+
+import pytest
+
+from gazesim.errors import InputError
+from gazesim.vision import face_model as module
+from tests.vision.clips import write_video
+
+
+@pytest.fixture
+def server(tmp_path, monkeypatch):
+    """Serves `folder` on the loopback address, in place of the model's home."""
+    (folder := tmp_path / "served").mkdir()
+    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as serving:
+        threading.Thread(target=serving.serve_forever, args=(0.01,)).start()
+        monkeypatch.setattr(module, "URL", f"http://127.0.0.1:{serving.server_port}/model.task")
+        monkeypatch.setenv("GAZESIM_CACHE_DIR", str(tmp_path / "cache"))
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.delenv(module.VARIABLE, raising=False)
+        serving.folder = folder
+        yield serving
+        serving.shutdown()
+
+
+def test_the_model_is_downloaded_once(face_model, server):
+    served = shutil.copy(face_model, server.folder / "model.task")
+    assert module.FaceModel().digest == module.SHA256
+    served.unlink()
+    assert module.FaceModel().landmarker == face_model.read_bytes()
+
+
+def test_a_failed_download_says_how_to_get_the_model(server, tmp_path):
+    with pytest.raises(InputError, match=r"could not be downloaded.*model\.task.*set GAZESIM_FACE_MODEL"):
+        module.FaceModel()
+    (server.folder / "model.task").write_text("something else")
+    with pytest.raises(InputError, match="checksum is wrong"):
+        module.FaceModel()
+    assert not list((tmp_path / "cache" / "models").iterdir())
+
+
+@pytest.mark.parametrize("name", ["absent.task", "text.task", "."])
+def test_a_named_file_that_is_not_the_model_is_refused(tmp_path, monkeypatch, name):
+    (tmp_path / "text.task").write_text("<html>")
+    monkeypatch.setenv(module.VARIABLE, str(tmp_path / name))
+    with pytest.raises(InputError, match=r"GAZESIM_FACE_MODEL names .* not MediaPipe's face model"):
+        module.FaceModel()
+
+
+def test_an_import_with_a_local_model_opens_no_connection(face_model, selfie, session, tmp_path, unavailable):
+    """Watches system calls, because MediaPipe's C++ code would not pass through Python's sockets."""
+    if not shutil.which("strace"):
+        unavailable("install strace")
+
+    def traced(*arguments):
+        watch = ["strace", "-f", "--seccomp-bpf", "-e", "trace=socket,connect", "-o", tmp_path / "calls"]
+        ran = subprocess.run([*watch, sys.executable, *arguments], check=True, capture_output=True, text=True)
+        return (tmp_path / "calls").read_text(), ran
+
+    assert "AF_INET" in traced("-c", "import socket; socket.socket().close()")[0]
+    video = write_video(tmp_path / "face.mp4", selfie[:8], crf="20")
+    calls, ran = traced(
+        "-m", "gazesim", "import", session, "--video", video, "--screen-cm", "7x15", "--out", tmp_path / "out"
+    )
+    assert "8 frames" in ran.stdout and not ran.stderr
+    assert "AF_INET" not in calls

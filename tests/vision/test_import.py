@@ -1,0 +1,178 @@
+"""From a video or a camera folder to a recording, and on through the engine."""
+
+import json
+import shutil
+
+import cv2
+import numpy as np
+import pytest
+
+import gazesim
+from gazesim.errors import InputError
+from gazesim.vision import count_losses, geometry
+from gazesim.vision.faces import Faces
+from gazesim.vision.mirroring import check_direction
+from tests.vision.clips import write_video
+from tests.vision.test_geometry import looking_at
+
+pytestmark = pytest.mark.usefixtures("face_model")
+
+PLUG_IN = """
+import numpy as np
+from gazesim.vision import Backbone
+
+class Brightness(Backbone):
+    face_px = eye_px = 8
+
+    def estimate(self, crops):
+        return np.tile([1.0, 2.0], (len(crops.face), 1)), crops.face.mean(axis=(1, 2))
+
+class Flat(Backbone):
+    def estimate(self, crops):
+        return np.zeros(2), np.zeros(3)
+"""
+
+
+@pytest.fixture
+def imported(cli, tmp_path):
+    def run(source, *options):
+        ran = cli("import", source, "--screen-cm", "7x15", "--out", tmp_path / "recording", *options)
+        assert ran.returncode == 0, ran.stderr
+        return gazesim.load_recording(tmp_path / "recording")
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def short(tmp_path_factory, selfie):
+    return write_video(tmp_path_factory.mktemp("short") / "movie.mp4", selfie[:6])
+
+
+@pytest.mark.parametrize(("clip", "count", "rate_hz"), [("selfie", 72, 30), ("close-up", 472, 24000 / 1001)])
+def test_a_real_clip_imports_and_replays(cli, imported, real_data, session, tmp_path, clip, count, rate_hz):
+    recording = imported(session, "--video", real_data / "faces" / f"{clip}.mp4")
+    frames, notes = recording.frames, recording.info.vision
+    np.testing.assert_allclose(frames.time, np.arange(count) / rate_hz, atol=1e-8)
+    assert notes["no_face_frames"] == 0 and frames.has_target.all()
+    assert frames.has_gaze.sum() == count - notes["closed_eye_frames"]
+    assert frames.features.shape == (count, len(geometry.FEATURES))
+    (inspected,) = json.loads(cli("inspect", tmp_path / "recording", "--json").stdout)
+    assert inspected["blinks"] == notes["blinks"] > 0 and inspected["extreme_pose_frames"] == 0
+    (tmp_path / "study.toml").write_text(
+        'seeds = 1\nsessions = [{ recording = "recording" }]\npolicies = [{ name = "mac-gaze" }]\n'
+        "latency = { reaction_s = 0, fit_s = 0.1 }\ncalibration = { duration_s = 1 }\n"
+    )
+    (run,) = gazesim.run(tmp_path / "study.toml").runs.to_dicts()
+    assert (run["status"], run["evidence"], run["frames_scored"]) == ("ok", "recorded", frames.has_gaze.sum())
+    assert run["calibrations"] >= 1 and np.isfinite(run["error_cm"])
+
+
+def test_a_recording_holds_neither_pictures_nor_their_path(imported, session, short, tmp_path):
+    imported(session, "--video", short)
+    files = {path.name: path.read_bytes() for path in (tmp_path / "recording").iterdir()}
+    assert files.keys() == {".gazesim", "session.json", "imu.parquet", "frames.parquet", "features.npy"}
+    assert not any(short.parent.name.encode() in content for content in files.values())
+
+
+def test_the_cameras_place_shifts_the_estimates(imported, session, short):
+    top_centre = imported(session, "--video", short).frames.gaze
+    moved = imported(session, "--video", short, "--camera-cm", "1,-0.5").frames.gaze
+    np.testing.assert_allclose(moved - top_centre, [(-2.5, -0.5)] * 6, atol=1e-5)
+
+
+def test_a_video_without_a_face_is_data_loss(imported, session, tmp_path):
+    recording = imported(
+        session, "--video", write_video(tmp_path / "dark.mp4", np.zeros((9, 64, 64, 3), np.uint8))
+    )
+    assert recording.info.vision["no_face_frames"] == 9
+    assert recording.frames.features is None and recording.evidence == "imu-only"
+
+
+def test_mars_loggers_folder(imported, short, tmp_path):
+    (folder := tmp_path / "mars").mkdir()
+    shutil.copy(short, folder)
+    boot_ns, steps_ms = 81_234_000_000_000, [105, 140, 171, 240, 273, 306]
+    rows = (f"{boot_ns + i * 10**7},0,0,0,0.1,6,{7.7 + i % 3 / 50}\n" for i in range(200))
+    header = "Timestamp[nanosec],gx[rad/s],gy[rad/s],gz[rad/s],ax[m/s^2],ay[m/s^2],az[m/s^2]\n"
+    (folder / "gyro_accel.csv").write_text(header + "".join(rows))
+    stamps = (f"{boot_ns + step * 10**6},{1_700_000_000 * 10**9 + step * 10**6}\n" for step in steps_ms)
+    (folder / "frame_timestamps.txt").write_text(
+        "Frame timestamp[nanosec],Unix time[nanosec]\n" + "".join(stamps)
+    )
+    frames = imported(folder).frames
+    np.testing.assert_allclose(frames.time * 1000, steps_ms)
+    assert frames.has_gaze.all()
+
+
+@pytest.mark.parametrize("kind", ["pictures", "video", "zip"])
+def test_sensor_loggers_camera_folder(imported, real_data, selfie, short, tmp_path, kind):
+    folder = tmp_path / "logger"
+    (folder / "Camera").mkdir(parents=True)
+    for table in (real_data / "exports" / "sensor-logger-android").iterdir():
+        shutil.copyfile(table, folder / table.name)
+    first_ns = int((folder / "TotalAcceleration.csv").read_text().splitlines()[1].split(",")[0])
+    times_ms = first_ns // 10**6 + 500 + np.arange(6) * 40
+    if kind == "video":
+        shutil.copy(short, folder / "Camera" / f"{times_ms[0]}.mp4")
+    else:
+        for stamp, picture in zip(times_ms, selfie, strict=False):
+            cv2.imwrite(str(folder / "Camera" / f"{stamp}.jpg"), picture[..., ::-1])
+    recording = imported(shutil.make_archive(folder, "zip", folder) if kind == "zip" else folder)
+    np.testing.assert_allclose(
+        recording.frames.time - recording.imu.time[0], (times_ms * 10**6 - first_ns) / 1e9
+    )
+    assert recording.frames.has_gaze.all()
+
+
+def test_a_users_own_backbone(imported, session, short, tmp_path):
+    (file := tmp_path / "mine.py").write_text(PLUG_IN)
+    recording = imported(session, "--video", short, "--backbone", f"{file}:Brightness")
+    np.testing.assert_array_equal(recording.frames.gaze, [(4.5, 2)] * 6)
+    red, green, blue = recording.frames.features[0]
+    assert red > green > blue and recording.info.vision["backbone"] == "mine.py:Brightness"
+    file.write_text(PLUG_IN.replace("[1.0, 2.0]", "[0.0, 3.0]"))
+    edited = imported(session, "--video", short, "--backbone", f"{file}:Brightness")
+    np.testing.assert_array_equal(edited.frames.gaze, [(3.5, 3)] * 6)
+
+
+@pytest.mark.parametrize(
+    ("backbone", "message"),
+    [
+        ("mine.py:Flat", "Flat.estimate returned shapes (2,) and (3,) for 6 frames"),
+        ("mine.py:brightness", "Did you mean 'Brightness'?"),
+        ("mine.py", "Write mine.py:CLASS"),
+        ("yours.py:Flat", "yours.py does not exist"),
+        ("MobileViT", "has not been trained for gaze"),
+        ("session", "has not been trained for gaze"),
+        ("models/typo", "models/typo is not a folder"),
+    ],
+)
+def test_a_backbone_that_cannot_estimate_is_refused(
+    cli, session, short, tmp_path, monkeypatch, backbone, message
+):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "mine.py").write_text(PLUG_IN)
+    ran = cli(
+        "import", session, "--video", short, "--screen-cm", "7x15", "--out", "out", "--backbone", backbone
+    )
+    assert ran.returncode == 2 and message in ran.stderr
+    assert not (tmp_path / "out").exists()
+
+
+def test_extreme_poses_are_counted_from_the_line_to_the_camera():
+    # 20 cm to the side at 35 cm is 30° off the axis.
+    poses = [((0, 0, 35), 35), ((0, 0, 35), -45), ((20, 0, 35), -45), ((20, 0, 35), 15)]
+    landmarks = np.concatenate([looking_at((0, 5), place, yaw, 0, 0) for place, yaw in poses])
+    faces = Faces(range(4), 0, False, np.arange(4), landmarks, 0, "")
+    assert (faces.geometry.turned_away_deg > 40).tolist() == [False, True, False, True]
+    assert count_losses(faces)["extreme_pose_frames"] == 2
+
+
+def test_mirroring_is_called_only_on_enough_evidence():
+    rng = np.random.default_rng(0)
+    dots, sweep = rng.uniform(0, 7, 20).repeat(30), np.linspace(0, 7, 600)
+    noise = rng.normal(0, 1.5, 600) + 200 * (rng.random(600) < 0.02)
+    for gaze, target in ((dots + noise, dots), (noise, dots), (-sweep, sweep), (0 * dots, dots)):
+        check_direction(gaze, target, "clip")
+    with pytest.raises(InputError, match=r"clip: .* mirrored\. Add --mirror"):
+        check_direction(noise - dots, dots, "clip")
