@@ -28,7 +28,7 @@ def test_run_prints_the_policies_side_by_side_and_answers_a_latency_study(record
     assert any(row.startswith("none 0 2.20 [") for row in rows)
     # One more second of fitting leaves 1% more of the frames 2.2 cm off, which is within 0.05 cm.
     assert any(row.startswith("one-off recorded 1 1 ") for row in rows)
-    assert any(row.startswith("none recorded ≥ 20 ") for row in rows)
+    assert any(row.startswith("none recorded >= 20 ") for row in rows)
 
 
 def test_run_leaves_a_folder_that_it_did_not_write(project, record, scenario, save, write, cli, simulated):

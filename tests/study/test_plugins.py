@@ -61,6 +61,13 @@ def test_a_trigger_takes_its_label_and_settings_from_its_class(record, scenario,
         gazesim.run(scenario({"name": "mine.py:At", "at": 3}))
 
 
+def test_each_run_gets_its_own_copy_of_a_setting(record, scenario, write):
+    record("recordings/p1")
+    source = AT.format(default=0).replace("at_s: float", "at_s").replace("= at_s", "= at_s.pop()")
+    write("mine.py", source)
+    assert prompts(scenario({"name": "mine.py:At", "at_s": [20, 30]}, seeds=2)) == [0, 30, 0, 30]
+
+
 def test_editing_the_source_changes_the_result(record, scenario, write):
     record("recordings/p1")
     for at_s in (20, 30):

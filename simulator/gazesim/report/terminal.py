@@ -13,7 +13,8 @@ from gazesim.study.sweep import show
 
 _MAX_ROWS = 60
 _MAX_CONTESTS = 4
-_MISSING = "–"
+_WRAP_FROM = 24
+_MISSING = "-"
 
 Row = Mapping[str, Any]
 
@@ -35,7 +36,7 @@ def print_results(results: Results, console: Console | None = None) -> None:
         console.print(f"\nLargest {key} that adds at most {margin_cm:g} cm to {metric}", style="bold")
         print_table(console, [_tolerance_row(results, row) for row in answers.head(_MAX_ROWS).to_dicts()])
         console.print(
-            "≥ means that no tested value broke the margin. 'Sure' holds the 95% interval within it too."
+            ">= means that no tested value broke the margin. 'Sure' holds the 95% interval within it too."
         )
     console.print()
     for note in results.notes:
@@ -55,7 +56,12 @@ def print_table(console: Console, rows: list[dict[str, str]]) -> None:
     headers = [header for header in rows[0] if any(row[header] not in ("", _MISSING) for row in rows)]
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
     for at, header in enumerate(headers):
-        table.add_column(header, justify="right" if at else "left", overflow="fold")
+        # A swept key breaks at its dots, and a number never does.
+        is_short = max(len(row[header]) for row in rows) < _WRAP_FROM
+        title = header.replace(".", "\n") if at and "\n" not in header else header
+        table.add_column(
+            title, justify="right" if at else "left", overflow="fold", no_wrap=at > 0 and is_short
+        )
     for row in rows:
         table.add_row(*(row[header] for header in headers))
     console.print(table)
@@ -81,13 +87,13 @@ def _policy_row(results: Results, row: Row) -> dict[str, str]:
     return {
         "policy": row["variant"] + "".join(f" ({mark})" for mark in marks),
         **_point(results, row),
-        "error cm": with_interval(row["error_cm"], row["error_cm_low"], row["error_cm_high"]),
-        f"against {results.summary['variant'][0]}": _against_first(results, row),
+        "error\ncm": with_interval(row["error_cm"], row["error_cm_low"], row["error_cm_high"]),
+        f"vs\n{results.summary['variant'][0]}": _against_first(results, row),
         "prompts": _number(row["triggers"], 1),
-        "interrupted s": _number(row["interrupted_s"], 0),
-        "waits s": _number(row.get("wait_s") or None, 1),
-        "cost cm": _number(row["cost_cm"], 2),
-        "runs lost": f"{lost} of {lost + row['runs']}" if lost else "",
+        "interrupted\ns": _number(row["interrupted_s"], 0),
+        "waits\ns": _number(row.get("wait_s") or None, 1),
+        "cost\ncm": _number(row["cost_cm"], 2),
+        "runs\nlost": f"{lost} of {lost + row['runs']}" if lost else "",
     }
 
 
@@ -140,10 +146,10 @@ def _tolerance_row(results: Results, row: Row) -> dict[str, str]:
         "policy": row["variant"],
         "evidence": row["evidence"],
         **_point(results, row),
-        "largest s": f"{'' if row['exceeded'] else '≥ '}{row['largest']:g}",
-        "sure s": _MISSING if row["largest_sure"] is None else f"{row['largest_sure']:g}",
-        "error cm": _number(row["error_cm"], 2),
-        "after a change cm": _number(row["error_after_change_cm"], 2),
+        "largest\ns": f"{'' if row['exceeded'] else '>= '}{row['largest']:g}",
+        "sure\ns": _MISSING if row["largest_sure"] is None else f"{row['largest_sure']:g}",
+        "error\ncm": _number(row["error_cm"], 2),
+        "after a\nchange cm": _number(row["error_after_change_cm"], 2),
         "deferred": _number(row["deferred"], 1),
         "stale": _number(row["stale"], 1),
     }

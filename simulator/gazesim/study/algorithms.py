@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -54,13 +55,13 @@ class Algorithm:
         return found
 
     def build(self, copies: Mapping[str, Path] | None = None) -> Any:
-        """A fresh instance."""
+        """A fresh instance, with settings of its own, since it may use up a list."""
         chosen = self.load(copies)
         paths = {
             name: (copies or {}).get(files.digest, files.folder) / files.names[0]
             for name, files in self.data.items()
         }
-        return chosen(**_arguments(schema(chosen).model_validate(self.settings | paths)))
+        return chosen(**_arguments(schema(chosen).model_validate(deepcopy(self.settings) | paths)))
 
     def resolved(self) -> dict[str, Any]:
         """Every setting, defaults included."""

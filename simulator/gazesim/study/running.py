@@ -1,12 +1,13 @@
 """From a scenario to its results."""
 
+import os
+import re
 import shlex
 import shutil
 import tempfile
 import weakref
 from collections.abc import Callable, Mapping
 from contextlib import closing
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +35,7 @@ Report = Callable[[Results, Path], object]
 
 def run(
     scenario: ScenarioLike | Document,
-    out: str | PathLike[str] | None = None,
+    out: str | os.PathLike[str] | None = None,
     *,
     overrides: Mapping[str, Any] | None = None,
     jobs: int | None = None,
@@ -126,10 +127,12 @@ def _write(study: Study, failures: Mapping[str, str], out: Path, report: Report 
                 report(Results(folder), folder)
     except (OSError, pl.exceptions.PolarsError) as error:
         # Polars wraps the system's errors in its own, and keeps only their text.
-        if not (isinstance(error, OSError) or "os error" in str(error)):
+        number = re.search(r"os error (\d+)", str(error))
+        if not (number or isinstance(error, OSError)):
             raise
+        cause = os.strerror(int(number[1])) if number else error
         raise OSError(
-            f"cannot write results to {out}: {error}. Earlier results are untouched, and finished runs are "
+            f"cannot write results to {out}: {cause}. Earlier results are untouched, and finished runs are "
             "cached. Make room or name another folder, and run again."
         ) from None
     return Results(out)
