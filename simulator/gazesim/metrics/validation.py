@@ -26,7 +26,9 @@ class Validation:
 
 def sticky_error(estimates: Floats, targets: Floats, screen_cm: tuple[float, float]) -> float:
     """The mean over frames of the larger of |dx| / width and |dy| / height."""
-    return float((np.abs(estimates - targets) / screen_cm).max(axis=1).mean())
+    # Axis by axis, because NumPy is many times slower along rows of two.
+    across, down = (np.abs(estimates[..., at] - targets[..., at]) / screen_cm[at] for at in (0, 1))
+    return float(np.maximum(across, down).mean())
 
 
 def quality_class(error: float) -> QualityClass:
