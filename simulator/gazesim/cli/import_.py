@@ -93,7 +93,8 @@ def command(
         screen_px=_size("--screen-px", screen_px, "1080x2340"),
         columns=_pairs("--column", column, "accel_x=AccX"),
         time_units={
-            stream: unit.lower() for stream, unit in _pairs("--time-unit", units, "labels=s").items()
+            stream: unit.lower().replace("µ", "u")
+            for stream, unit in _pairs("--time-unit", units, "labels=s").items()
         },
         accel_unit=accel_unit,
         axes=axes,

@@ -18,12 +18,12 @@ _SPELLINGS = {
 _NAMES = {
     spelling: name for name in ACTIVITIES for spelling in (name.replace("_", ""), *_SPELLINGS.get(name, ()))
 }
-_UNLABELLED = {"", "-", "null", "none", "nan", "na", "n/a", "#n/a"}
+UNLABELLED = ("", "-", "null", "none", "nan", "na", "n/a", "#n/a")
 
 
 def activity_name(text: str) -> str | None:
     """The format's name for an activity, or None for "no label". A user's own name is kept, in lower case."""
     words = " ".join(unicodedata.normalize("NFKC", text).lower().split())
-    if words in _UNLABELLED:
+    if words in UNLABELLED:
         return None
     return _NAMES.get(re.sub(r"[ _-]", "", words), words)

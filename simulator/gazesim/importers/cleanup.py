@@ -8,8 +8,11 @@ import polars as pl
 from gazesim.arrays import Ints
 from gazesim.clock import SECOND
 from gazesim.errors import InputError
+from gazesim.importers.options import ImportOptions
 from gazesim.importers.streams import Changes, Stream
 from gazesim.motion import MAX_GAP_S
+
+OTHER_TAKES = "rows of other takes dropped"
 
 # A few rows this far from all others are what a sensor had left over from its last use.
 _STALE_GAP = 10 * SECOND
@@ -20,6 +23,7 @@ _RESTART_ROWS = 10
 # Repeated stamps are harmless bursts, unless this share of the rows has lost this much of its time.
 _ROUNDED_SHARE = 0.1
 _ROUNDED_STEP = SECOND // 10
+_HOUR = 3600 * SECOND
 
 
 def clean(stream: Stream, needed: tuple[str, ...], take: int | None, changes: Changes) -> Stream:
@@ -47,17 +51,30 @@ def clean(stream: Stream, needed: tuple[str, ...], take: int | None, changes: Ch
     return stream
 
 
-def check_overlap(stream: Stream, session: Stream, offset_ns: int) -> None:
+def check_overlap(stream: Stream, session: Stream, options: ImportOptions) -> None:
     """Refuse a stream that lies wholly before or after the session, and offer the offsets that would fit."""
     first = int(stream.time.min())
     last = int(stream.rows["end" if "end" in stream.rows else "time"].to_numpy().max())
     start, end = session.span
+    option, offset_ns = f"--offset {stream.name}=", options.offset_ns(stream.name)
+    zones_differ = stream.local != session.local and not options.offsets_s.keys() & {
+        stream.name,
+        session.name,
+    }
+    zone = f"Write the zone after them, such as +02:00, or give {option}SECONDS"
     if first <= end and last >= start:
+        # Shorter streams would not have met, had they been a time zone apart.
+        if zones_differ and (last - first) + (end - start) > _HOUR:
+            local, other = (stream, session) if stream.local else (session, stream)
+            raise InputError(
+                f"{local.where} has dates without a time zone, unlike {other.where}. {zone} (0 for UTC)."
+            )
         return
-    option = f"--offset {stream.name}="
     fix = f"If both began at the same moment, add {option}{_seconds(start - first + offset_ns)}"
     if 0 < first - offset_ns <= end - start:
         fix += f"; if its times count from the session's first sample, {option}{_seconds(start)}"
+    if zones_differ and abs(start - first) < 24 * _HOUR:
+        fix = f"Dates without a zone are read as UTC. {zone}"
     raise InputError(
         f"{stream.where} ({_seconds(first)} to {_seconds(last)} s) does not overlap {session.where} "
         f"({_seconds(start)} to {_seconds(end)} s): they are on different clocks, or in different units "
@@ -75,7 +92,7 @@ def _check_not_rounded(stream: Stream, steps: Ints) -> None:
         return
     moves = np.flatnonzero(steps)
     bursts = np.diff(moves, prepend=-1) - 1
-    lost = bursts[np.abs(steps[moves]) > _ROUNDED_STEP].sum()
+    lost = bursts[np.abs(steps[moves]) >= _ROUNDED_STEP].sum()
     # The last burst has no step after it to show how long it is.
     if (
         not len(moves)
@@ -101,7 +118,7 @@ def _in_order(stream: Stream, take: int | None, changes: Changes) -> Stream:
                 f"Choose one with --take, from 1 to {len(edges) - 1}."
             )
         kept = stream.rows[edges[take - 1] : edges[take]]
-        changes[f"{stream.name}: rows of other takes dropped"] += len(stream.rows) - len(kept)
+        changes[f"{stream.name}: {OTHER_TAKES}"] += len(stream.rows) - len(kept)
         stream = stream.with_rows(kept)
     changes[f"{stream.name}: rows out of order sorted"] += int(np.count_nonzero(np.diff(stream.time) < 0))
     return stream.with_rows(stream.rows.sort(pl.col("time"), maintain_order=True))

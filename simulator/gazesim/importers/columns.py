@@ -13,17 +13,13 @@ from gazesim.recording.store import ACCEL, GAZE, GYRO, TARGET
 Columns = dict[str, Column]
 Found = dict[str, tuple[Table, Columns]]
 
-_TIME: tuple[str, ...] = (
-    "time",
-    "timestamp",
-    "timestamps",
-    "frametimestamp",
-    "frametime",
-    "sensortimestamp",
-    "t",
+_TIME = (
+    *("time", "timestamp", "timestamps", "frametimestamp", "frametime", "sensortimestamp", "t"),
+    *("timesincestart", "secondselapsed", "elapsedtime", "elapsed", "seconds", "unixtime", "epoch"),
+    *("datetime", "dateandtime", "date"),
 )
-_TIME += ("timesincestart", "secondselapsed", "elapsedtime", "elapsed", "seconds", "unixtime", "epoch")
-_TIME += ("datetime", "dateandtime", "date")
+_PEOPLE = ("participant", "participantid", "subject", "subjectid", "user", "userid")
+_SENSORS = ("sensor", "sensortype", "sensorname")
 _BESIDE = (*_TIME, "millisecondpressduration", "index", "id", "frame", "number")
 _KEYS = {
     "time": _TIME,
@@ -75,6 +71,7 @@ def find_streams(
         chooser.check_all_used(table)
     for stream, (table, columns) in found.items():
         _require_whole(stream, table, columns, f"{stream}." if len(found) > 1 and table is not mixed else "")
+        columns |= _origins(stream, table, columns)
         if stream != "frames" or options.features is None:
             _check_unclaimed(stream, table, columns)
     return found
@@ -93,6 +90,13 @@ def _add_columns_beside(found: Found, chooser: "_Chooser", *, features: bool) ->
         columns |= {f"feature{at}": column for at, column in enumerate(_feature_columns(table))}
 
 
+def _origins(stream: str, table: Table, columns: Columns) -> Columns:
+    """The columns that say whose a row is, and which sensor's where x, y and z do not."""
+    bare = stream == "imu" and columns[ACCEL[0]].key == "x"
+    found = {"person": table.find(*_PEOPLE), "sensor": table.find(*_SENSORS) if bare else None}
+    return {name: column for name, column in found.items() if column and column not in columns.values()}
+
+
 class _Chooser:
     """Applies one set of `--column` choices to the tables of a session, and notices those that fit none."""
 
@@ -108,7 +112,7 @@ class _Chooser:
         for name in names or STREAMS[stream]:
             if column := self._told(table, stream, name, own) or _recognised(table, stream, name, own):
                 found[name] = column
-        if start := found.pop("start", None):
+        if (start := found.pop("start", None)) and f"{stream}.time" not in self._chosen:
             found["time"] = start
         if "end" in found:
             found.pop("duration", None)
@@ -117,10 +121,10 @@ class _Chooser:
 
     def check_all_used(self, table: Table) -> None:
         for key in self._unused:
-            column = table.column(self._chosen[key])
+            theirs = self._chosen[key]
             raise InputError(
-                f"--column {key}={self._chosen[key]} was not used, though {table.name} has {column}. "
-                "If it belongs to another stream, give that file with --frames, --labels or --touches."
+                f"--column {key}={theirs} was not used, though {table.name} has {table.column(theirs)}. Put "
+                f"its stream first, as in imu.time={theirs}, or give its file with --frames, --labels or --touches."
             )
 
     def _told(self, table: Table, stream: str, name: str, own: bool) -> Column | None:
@@ -131,7 +135,9 @@ class _Chooser:
         if key == name and not self._alone:
             # All files share the choice, and a position is meant for those that do not name the column.
             column = table.lookup(theirs)
-            if column is None or (theirs.isdecimal() and _recognised(table, stream, name, own)):
+            meant = ("time", "start") if name in ("time", "start") and "start" in STREAMS[stream] else (name,)
+            named = any(_recognised(table, stream, one, own) for one in meant)
+            if column is None or (theirs.isdecimal() and named):
                 return None
         self._unused.pop(key, None)
         return table.column(theirs)

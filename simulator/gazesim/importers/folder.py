@@ -18,14 +18,17 @@ from gazesim.recording.model import FORMAT
 # for what it is, where nothing else was recorded.
 _NAMES = {
     "imu": (
-        "imu",
-        "totalacceleration",
-        "gyroaccel",
-        "accelerometer",
-        "acceleration",
-        "accel",
-        "acc",
-        "rawdata",
+        *(
+            "imu",
+            "totalacceleration",
+            "gyroaccel",
+            "accelerometer",
+            "acceleration",
+            "accel",
+            "acc",
+            "rawdata",
+        ),
+        *("linearacceleration", "linearaccelerometer"),
     ),
     "gyro": ("gyro", "gyroscope"),
     "frames": ("frames", "gaze"),
@@ -33,7 +36,6 @@ _NAMES = {
     "labels": ("labels", "label", "activities", "annotations", "annotation"),
     "touches": ("touches",),
 }
-_NAMES["imu"] += ("linearacceleration", "linearaccelerometer")
 _ARRAYS = {"features.npy": "features", "pose.npy": "pose", "head.safetensors": "head", "head.npz": "head"}
 _MARS_STAMPS = ("frametimestamps", "moviemetadata")
 

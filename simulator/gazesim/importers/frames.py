@@ -11,11 +11,13 @@ from safetensors.numpy import load_file
 from gazesim.arrays import Bools, Floats
 from gazesim.clock import SECOND
 from gazesim.errors import InputError, suggest
+from gazesim.importers.activities import UNLABELLED
 from gazesim.importers.streams import Changes, Stream
 from gazesim.recording import Frames, Head
 from gazesim.recording.store import GAZE, TARGET
 
-_PHASES = {"calibration": "calibration", "test": "test", "validation": "test"}
+_PHASES = dict.fromkeys(("calibration", "calib", "cal"), "calibration")
+_PHASES |= dict.fromkeys(("test", "testing", "validation"), "test")
 _LAYERS = ("w1", "b1", "w2", "b2")
 
 
@@ -112,9 +114,15 @@ def _phases(stream: Stream) -> tuple[Bools | None, Bools | None]:
         return None, None
     written = stream.rows["phase"].str.to_lowercase()
     phase = written.replace_strict(_PHASES, default=None)
-    if len(odd := (phase.is_null() & ~written.is_in(["none", "null", "nan", "na", "n/a", "-"])).arg_true()):
+    if len(odd := (phase.is_null() & ~written.is_in(UNLABELLED)).arg_true()):
         raise InputError(
             f"{stream.where}: a frame has the phase {written[odd[0]]!r}. {suggest(written[odd[0]], _PHASES)} "
             "Leave the cell empty for frames of neither phase."
         )
-    return phase.eq_missing("calibration").to_numpy(), phase.eq_missing("test").to_numpy()
+    calibration, test = (phase.eq_missing(name).to_numpy() for name in ("calibration", "test"))
+    if calibration.any() and not test.any():
+        raise InputError(
+            f"{stream.where} marks calibration frames but no test frames, and only those are scored. "
+            "Give them the phase 'test', or remove the column."
+        )
+    return (calibration, test) if test.any() else (None, None)

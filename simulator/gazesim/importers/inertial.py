@@ -18,6 +18,7 @@ _SIZES = {"m/s2": GRAVITY, "g": 1.0}
 _PROBES = 200
 # No phone measures this much: such a value is a logger's mark for "missing", such as -9999.
 _MOST = 100 * GRAVITY
+_MOST_RAD_S = 35
 
 
 def gravity_missing(where: str, sign: str) -> InputError:
@@ -45,13 +46,17 @@ def add_gravity(linear: Stream, gravity: Stream, changes: Changes) -> Stream:
 def standardise(imu: Stream, options: ImportOptions, changes: Changes) -> Stream:
     """Convert the unit and the sign, having checked that gravity is there to prove them."""
     means, size = _second_means(imu)
-    unit = _unit(imu, options.accel_unit or imu.unit, float(np.median(np.linalg.norm(means, axis=1))), size)
+    stated = options.accel_unit or imu.units.get(ACCEL[0], "")
+    unit = _unit(imu, stated, float(np.median(np.linalg.norm(means, axis=1))), size)
     # Core Motion reports in g, and its sign makes a phone in use seem to face down.
-    if options.axes is None and unit == "g" and np.median(means[:, 1] + means[:, 2]) < -0.5:
+    face_down = options.axes is None and np.median(means[:, 1] + means[:, 2]) < -0.5 * _SIZES[unit]
+    if face_down and unit == "g":
         raise InputError(
             f"{imu.where}: the acceleration is in g and shows the screen facing down, as an iPhone's "
             "opposite sign does. Give --axes ios if it came from one, or --axes android to keep the sign."
         )
+    if face_down:
+        changes["imu: rows kept that face down, as an iPhone's do without --axes ios"] += len(imu.rows)
     factor = GRAVITY / _SIZES[unit]
     if unit == "g":
         changes["imu: rows converted from g"] += len(imu.rows)
@@ -69,13 +74,21 @@ def standardise(imu: Stream, options: ImportOptions, changes: Changes) -> Stream
 def add_gyro(imu: Stream, gyro: Stream, changes: Changes) -> Stream:
     """Give each acceleration sample the latest rotation, or none where that is too old."""
     rates = _held(gyro, GYRO, imu.time)
-    if gyro.unit == "deg/s":
+    if _in_degrees(gyro):
         rates = [rate * (math.pi / 180) for rate in rates]
         changes["gyro: rows converted from deg/s"] += len(gyro.rows)
     if not np.array_equal(gyro.time, imu.time):
         changes["gyro: rows moved to the accelerometer's stamps"] += len(gyro.rows)
     changes["imu: rows without rotation kept"] += rates[0].null_count()
     return imu.with_rows(imu.rows.with_columns(rates))
+
+
+def _in_degrees(gyro: Stream) -> bool:
+    """By the header or, where that is silent, by rates that no phone's gyroscope reaches in rad/s."""
+    if (unit := gyro.units.get(GYRO[0])) in ("deg/s", "rad/s"):
+        return unit == "deg/s"
+    spread = gyro.rows.select(GYRO).gather_every(len(gyro.rows) // 10_000 + 1).to_numpy()
+    return bool(_MOST_RAD_S < np.quantile(np.abs(spread), 0.99) < np.degrees(_MOST_RAD_S))
 
 
 def _held(stream: Stream, names: tuple[str, ...], at: Ints) -> list[pl.Series]:

@@ -11,6 +11,8 @@ from gazesim.recording import Labels
 
 # A label beside each sample says nothing about a stretch without samples.
 _LONGEST_BRIDGE = 5 * SECOND
+# The last label usually ends a little after the last sample, which is no change worth making.
+_LONGEST_OVERHANG = SECOND
 
 
 def spans_of_samples(stream: Stream) -> Stream:
@@ -38,6 +40,9 @@ def make_labels(stream: Stream, span: tuple[int, int], changes: Changes) -> Labe
         raise InputError(
             f"{stream.where}, line {backward['line'][0]}: the label ends before it starts. Correct it."
         )
+    late = pl.col("end") > span[1] + _LONGEST_OVERHANG
+    changes["labels: cut at the session's end"] += len(rows.filter(late, pl.col("time") < span[1]))
+    rows = rows.with_columns(end=pl.when(late).then(span[1]).otherwise("end"))
     inside = rows.filter(pl.col("end") > pl.col("time"), pl.col("end") > span[0], pl.col("time") <= span[1])
     changes["labels: empty or outside the session, dropped"] += len(rows) - len(inside)
     if inside.is_empty():

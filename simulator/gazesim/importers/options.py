@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
+from operator import sub
 from pathlib import Path
 from typing import Literal
 
@@ -71,6 +72,11 @@ class ImportOptions:
             raise InputError(
                 f"--screen-cm is past the limit of {MAX_SCREEN_CM} cm. Give centimetres, such as 7.1x15.4; "
                 "pixels go in --screen-px."
+            )
+        if self.screen_cm and self.screen_px and sub(*self.screen_cm) * sub(*self.screen_px) < 0:
+            raise InputError(
+                "One of --screen-cm and --screen-px is upright and the other on its side. Give both as width "
+                "by height, the way the phone was held."
             )
         if self.participant is not None and not self.participant.strip():
             raise InputError("--participant is empty. Give an id, or leave the option out.")

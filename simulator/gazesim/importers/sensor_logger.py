@@ -24,7 +24,8 @@ def recognises(files: Mapping[str, Place]) -> bool:
     """By the app's own mix of files, which need not include its metadata."""
     if "accelerometer" in files and files.keys() & {"metadata", "gravity"}:
         file = files["accelerometer"]
-        return not file.path.stat().st_size or {column.key for column in file.read().columns} >= {*"xyz"}
+        # On an iPhone phyphox writes the same files, but with units in their headers.
+        return not file.path.stat().st_size or {*"xyz"} <= {c.key for c in file.read().columns if not c.unit}
     return "totalacceleration" in files
 
 

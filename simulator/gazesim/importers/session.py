@@ -9,12 +9,12 @@ from pydantic import JsonValue
 from gazesim.errors import InputError
 from gazesim.importers.assemble import Parts, assemble
 from gazesim.importers.camera import Camera, film, skipped_pictures
-from gazesim.importers.cleanup import check_overlap, clean
+from gazesim.importers.cleanup import OTHER_TAKES, check_overlap, clean
 from gazesim.importers.columns import describe, find_streams
 from gazesim.importers.frames import add_targets, read_head, read_rows
 from gazesim.importers.inertial import add_gravity, add_gyro, standardise
 from gazesim.importers.labels import spans_of_samples
-from gazesim.importers.options import ImportOptions
+from gazesim.importers.options import STREAMS, ImportOptions
 from gazesim.importers.screen import to_centimetres
 from gazesim.importers.streams import Changes, Stream, read_stream
 from gazesim.importers.tables import Table, read_table
@@ -44,6 +44,10 @@ def read_session(bundle: Bundle, options: ImportOptions) -> Recording:
     parts = reader.parts
     reader.read_imu()
     vision = reader.read_frames()
+    if options.take not in (None, 1) and not any(parts.changes[f"{name}: {OTHER_TAKES}"] for name in STREAMS):
+        raise InputError(
+            f"{parts.sampled[0].where} holds one take: its time never restarts. Leave --take out."
+        )
     reader.read_events()
     info = {
         "participant": options.participant or bundle.info.participant,
@@ -64,6 +68,8 @@ class _Reader:
     def __init__(self, bundle: Bundle, options: ImportOptions) -> None:
         self.options = options
         self.parts = Parts(bundle.changes.copy())
+        # The app's own annotations are on its clock, even if the only one comes after the last sample.
+        self._annotated = bundle.info.source == "sensor-logger" and "labels" not in options.tables
         self.camera = Camera(options.video) if options.video else None if options.no_video else bundle.camera
         if options.stamps:
             if self.camera is None:
@@ -92,11 +98,10 @@ class _Reader:
         if "imu" not in self.found:
             return
         changes, take = self.parts.changes, self.options.take
-        columns = self.found["imu"][1]
-        imu = replace(self._read("imu"), unit=columns[ACCEL[0]].unit)
+        imu = self._read("imu")
         beside = None
-        if GYRO[0] in columns:
-            beside = Stream("gyro", imu.where, imu.rows.select("time", "line", *GYRO), columns[GYRO[0]].unit)
+        if GYRO[0] in imu.rows:
+            beside = replace(imu, name="gyro", rows=imu.rows.select("time", "line", *GYRO))
             imu = imu.with_rows(imu.rows.drop(GYRO))
         imu = clean(self._own_rows(imu, ACCEL), ACCEL, take, changes)
         if "gravity" in self.found:
@@ -104,7 +109,7 @@ class _Reader:
         imu = standardise(imu, self.options, changes)
         gyro = self._gyro(beside)
         if gyro is not None:
-            check_overlap(gyro, imu, self.options.offset_ns("gyro"))
+            check_overlap(gyro, imu, self.options)
         self.parts.imu = imu if gyro is None else add_gyro(imu, gyro, changes)
 
     def _gravity(self) -> Stream:
@@ -119,7 +124,7 @@ class _Reader:
             return None
         changes = Changes()
         gyro = clean(gyro, GYRO, self.options.take, changes)
-        if self.options.take not in (None, 1) and not changes["gyro: rows of other takes dropped"]:
+        if self.options.take not in (None, 1) and not changes[f"gyro: {OTHER_TAKES}"]:
             self.parts.changes["gyro: rows of an unknown take dropped"] += len(gyro.rows)
             return None
         if beside is None:
@@ -141,7 +146,7 @@ class _Reader:
             return None
         kept = clean(frames, (), options.take, parts.changes)
         if parts.imu is not None:
-            check_overlap(kept, parts.imu, options.offset_ns("frames"))
+            check_overlap(kept, parts.imu, options)
         if "targets" in self.found and (shown := self._events("targets", kept)):
             targets = to_centimetres(shown, options, parts.changes)
         parts.frames = kept if targets is None else add_targets(kept, targets)
@@ -191,7 +196,8 @@ class _Reader:
         stream = read_stream(name, *self.found[name], self.options, self.parts.changes, session)
         if stream.rows.is_empty():
             return None
-        check_overlap(stream, session, self.options.offset_ns(name))
+        if name != "labels" or not self._annotated:
+            check_overlap(stream, session, self.options)
         return stream
 
     def _own_rows(self, stream: Stream, names: tuple[str, ...]) -> Stream:

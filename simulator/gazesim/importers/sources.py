@@ -54,11 +54,21 @@ def import_source(
         _open_sessions(Path(source), options or ImportOptions()) as sessions,
         output_folder(out, "recording" if ONLY in sessions else "recordings") as folder,
     ):
+        _check_none_lost(out, sessions)
         for name in sessions if ONLY in sessions else track(sessions, "Importing"):
             recording = sessions[name]()
             write_recording(recording, folder / name)
             imported.append(Imported(out / name, recording.info, recording.duration_s, _rows(recording)))
     return imported
+
+
+def _check_none_lost(out: Path, sessions: Sessions) -> None:
+    """A collection replaces the whole of `out`, and a second batch of people must not erase the first."""
+    if lost := sorted({file.parent.name for file in out.glob("*/session.json")} - sessions.keys()):
+        raise InputError(
+            f"{out} holds the recording {lost[0]}, which this import would remove. Name another folder, or "
+            "delete that one first."
+        )
 
 
 def _rows(recording: Recording) -> dict[str, int]:
@@ -142,7 +152,7 @@ def _collection(folder: Place, options: ImportOptions) -> Sessions:
     members: dict[str, Place] = {}
     for child in folder.children():
         known = child.path.is_dir() or child.path.suffix.lower() in {*SUFFIXES, ".zip", ".json"}
-        if not known or child.path.name.lower().startswith(_NOT_SESSIONS) or (child.path / RECEIPT).exists():
+        if not known or child.path.name.lower().startswith(_NOT_SESSIONS) or _is_our_output(child):
             continue
         if (other := members.setdefault(_name(child.path), child)) != child:
             raise InputError(f"{other.shown} and {child.shown} would be recordings of one name. Rename one.")
@@ -152,6 +162,13 @@ def _collection(folder: Place, options: ImportOptions) -> Sessions:
             "or frames.csv."
         )
     return {name: partial(_member, place, name, options) for name, place in members.items()}
+
+
+def _is_our_output(place: Place) -> bool:
+    """Whether this is a folder that gazesim wrote, or one with nothing but such folders in it."""
+    return place.path.is_dir() and (
+        (place.path / RECEIPT).exists() or all(map(_is_our_output, place.children()))
+    )
 
 
 def _member(place: Place, name: str, options: ImportOptions) -> Recording:

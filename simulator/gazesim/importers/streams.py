@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
 
 from gazesim.arrays import Floats, Ints
+from gazesim.clock import SECOND
+from gazesim.errors import InputError
 from gazesim.importers.options import ImportOptions
 from gazesim.importers.stamps import Stamps, event_unit, parse_stamps, sampled_unit
 from gazesim.importers.tables import Column, Table
@@ -16,21 +18,25 @@ from gazesim.recording.store import ACCEL, GYRO
 Changes = Counter[str]
 
 _TIMES = ("time", "end", "duration")
-_TEXTS = ("activity", "phase")
+_ORIGINS = ("person", "sensor")
+_TEXTS = ("activity", "phase", *_ORIGINS)
+_SHORTEST_DURATION_S = {"labels": 1.0, "targets": 0.05}
 
 
 @dataclass(frozen=True)
 class Stream:
     """`rows` has `time` in nanoseconds, `line` in the file and values under our names.
 
-    `where` names the file. `unit` is the one that its header gave the values, `time_unit` that of its times.
+    `where` names the file. `units` are those that its header gave the values, and `time_unit` that of its
+    times, which are `local` if they were dates without a zone.
     """
 
     name: str
     where: str
     rows: pl.DataFrame
-    unit: str = ""
+    units: Mapping[str, str] = field(default_factory=dict)
     time_unit: str = "s"
+    local: bool = False
 
     @property
     def time(self) -> Ints:
@@ -63,18 +69,20 @@ def read_stream(
     Sensors show their unit of time by their rate. Events need `session`, a stream on the same clock.
     `row` numbers the rows of frames, to which features and pictures belong.
     """
-    rows = _read_rows(table, columns)
+    rows = _of_one_origin(_read_rows(table, columns), table, columns)
     if name == "frames":
         rows = rows.with_row_index("row")
     if untimed := rows["time"].null_count():
         changes[f"{name}: rows without a time dropped"] += untimed
         rows = rows.drop_nulls("time")
-    units = {column.unit for key, column in columns.items() if key not in (*_TIMES, *_TEXTS)}
-    stream = Stream(name, table.name, rows, units.pop() if len(units) == 1 else "")
+    stream = Stream(name, table.name, rows, {key: column.unit for key, column in columns.items()})
     if rows.is_empty():
         return stream
+    near = 0 if session is None else session.span[0]
     stamps = {
-        key: parse_stamps(table, columns[key], rows[key], rows["line"]) for key in _TIMES if key in columns
+        key: parse_stamps(table, columns[key], rows[key], rows["line"], near)
+        for key in _TIMES
+        if key in columns
     }
     unit = _time_unit(name, stamps, columns["time"], options, session)
     if unit != "s" and not stamps["time"].dated:
@@ -82,7 +90,32 @@ def read_stream(
     if options.offset_ns(name):
         changes[f"{name}: times shifted by {options.offsets_s[name]} s"] += len(rows)
     times = _in_nanoseconds(stamps, unit, options.offset_ns(name))
-    return replace(stream, rows=rows.drop("duration", strict=False).with_columns(**times), time_unit=unit)
+    if (lasts := stamps.get("duration")) and not (lasts.unit or stamps["time"].dated or unit == "s"):
+        _check_durations(name, lasts, unit)
+    rows = rows.drop("duration", strict=False).with_columns(**times)
+    return replace(stream, rows=rows, time_unit=unit, local=stamps["time"].local)
+
+
+def _of_one_origin(rows: pl.DataFrame, table: Table, columns: Mapping[str, Column]) -> pl.DataFrame:
+    """Refuse to weave the rows of several people or sensors into one stream. Their names go no further."""
+    for key in _ORIGINS:
+        if key in rows:
+            names = rows[key].filter(rows[ACCEL[0]].is_not_null()) if key == "sensor" else rows[key]
+            if (count := names.drop_nulls().n_unique()) > 1:
+                raise InputError(
+                    f"{table.name}: {columns[key]} has {count} different values, so the table holds more "
+                    f"than one {key}. Save the rows of each as a file of their own."
+                )
+    return rows.drop(_ORIGINS, strict=False)
+
+
+def _check_durations(name: str, durations: Stamps, unit: str) -> None:
+    """Beside starts in Unix milliseconds, people still write durations in seconds."""
+    if (usual_s := np.median(durations.nanoseconds(unit)) / SECOND) < _SHORTEST_DURATION_S[name]:
+        raise InputError(
+            f"{durations.where}, read in {unit} as the starts are, makes the {name} last {usual_s:.2g} s. "
+            "Put its unit in the header, as in 'duration (s)'."
+        )
 
 
 def _time_unit(
@@ -94,7 +127,12 @@ def _time_unit(
         return sampled_unit(time, name, told, ours=column.title.lower() == "time")
     written = np.concatenate([stamps[key].sample() for key in ("time", "end") if key in stamps])
     first, last = (end - options.offset_ns(name) for end in session.span)
-    return told or time.unit or event_unit(written, (first, last), session.time_unit)
+    if unit := told or time.unit or event_unit(written, (first, last), session.time_unit):
+        return unit
+    raise InputError(
+        f"{time.where} runs to {written.max():.10g} in a session of {(last - first) / SECOND:.0f} s, which "
+        f"does not show its unit. Give --time-unit {name}=s, or {name}=ms."
+    )
 
 
 def _in_nanoseconds(stamps: dict[str, Stamps], unit: str, offset: int) -> dict[str, Ints]:
@@ -102,7 +140,7 @@ def _in_nanoseconds(stamps: dict[str, Stamps], unit: str, offset: int) -> dict[s
     start = stamps["time"]
     times = {"time": start.nanoseconds(unit)}
     for key in stamps.keys() - {"time"}:
-        own = stamps[key].unit if stamps[key].unit != start.unit else None
+        own = stamps[key].unit if stamps[key].unit != start.unit or stamps[key].dated else None
         value = stamps[key].nanoseconds(own or ("s" if start.dated and not stamps[key].dated else unit))
         times["end"] = value if key == "end" else times["time"] + value
     return {key: time + offset for key, time in times.items()} if offset else times

@@ -96,7 +96,12 @@ def _header(rows: Rows, numeric: list[int]) -> tuple[list[str] | None, int]:
     values = [sum(is_value(row[at]) for at in numeric) for row in rows]
     words = [sum(_is_word(row[at]) for at in numeric) for row in rows]
     data = next((at for at in range(len(rows)) if values[at] > words[at]), len(rows))
-    above = [at for at in range(data) if words[at] >= min(2, len(numeric))]
+    # One value alone may be a title, such as the time of the export.
+    few = min(2, len(numeric))
+    full = next((at for at in range(data, len(rows)) if values[at] > words[at] and values[at] >= few), data)
+    above = [at for at in range(data) if words[at] >= few] or [at for at in range(full) if words[at] >= few][
+        :1
+    ]
     above = [at for at in above if not _is_units(rows[at])] or above
     if not above:
         # pandas writes 0, 1, 2, ... over columns that have no names.
@@ -107,7 +112,7 @@ def _header(rows: Rows, numeric: list[int]) -> tuple[list[str] | None, int]:
     # A mistyped first value, such as "about 0.5", is not a header.
     worded = [at for at in above if not any(re.search(r"(?:^|\s)\W?\d", rows[at][c]) for c in numeric)]
     top = (worded or above)[-1]
-    if top + 1 < data and _is_units(rows[top + 1]):
+    if top + 1 < full and _is_units(rows[top + 1]):
         units = [cell.strip("()[]") for cell in rows[top + 1]]
         named = zip(rows[top], units, strict=True)
         return [f"{title} ({unit})" if _is_word(unit) else title for title, unit in named], top + 2

@@ -16,6 +16,7 @@ from gazesim.importers.tables.table import Table
 
 SAMPLE_LINES = 200
 _SAMPLE_BYTES = 1 << 20
+_PROVING_ROWS = 50
 _BLOCK_BYTES = 1 << 24
 _SEPARATORS = ("\t", ";", ",", "|", " ")
 _ONE_COLUMN = "\x1f"
@@ -51,12 +52,22 @@ class TextTable(Table):
             line += len(cells)
             self._check_width(cells)
             yield cells
-        last = block[block.rfind(b"\n") + 1 :].decode(errors="replace")
-        if last.strip(self._separator + " `") and len(_split([last], self._separator)[0]) < self._narrowest:
+        if self._ends_in_mid_row(block):
             raise InputError(
                 f"{self.name} is cut short: it ends in the middle of line {line - 1}. "
                 "Copy the file again, or delete that line."
             )
+
+    def _ends_in_mid_row(self, block: bytes) -> bool:
+        """Whether a last line without its line break lacks cells, or digits that all the rows above have."""
+        *above, last = block[-_SAMPLE_BYTES:].decode(errors="replace").rsplit("\n", SAMPLE_LINES)
+        if not last.strip(self._separator + " `"):
+            return False
+        *rows, cells = _split([*above[1:], last], self._separator)
+        shapes = [_shape(row[-1]) for row in rows if row and is_value(row[-1])]
+        fixed = shapes[0] if len(set(shapes)) == 1 and len(shapes) == len(rows) >= _PROVING_ROWS else ""
+        clipped = fixed != _shape(cells[-1]) and fixed.startswith(_shape(cells[-1]))
+        return len(cells) < self._narrowest or clipped
 
     def _blocks(self) -> Iterator[bytes]:
         """Whole lines, each block under a header of positions with one spare, which shows rows too long."""
@@ -123,6 +134,11 @@ def _time_type(column: Column) -> type[pl.DataType]:
         return pl.Int64
     small = r"-?\d{1,6}([.,]\d*)?([eE](-\d+|\+?0*[0-5]))?"
     return pl.Float64 if all(re.fullmatch(small, cell) for cell in column.sample) else pl.String
+
+
+def _shape(cell: str) -> str:
+    """What follows a value's whole part, with every digit as 0."""
+    return re.sub(r"\d", "0", cell.lstrip("-0123456789"))
 
 
 def _split(lines: list[str], separator: str) -> Rows:
