@@ -27,13 +27,12 @@ _BLUR_ACCEL = 2.5
 
 _WAVES = 12
 _VIEW_ANGLES = 8
-_APPEARANCE_LENGTH_DEG, _DETAIL_LENGTH_DEG, _DETAIL_LASTS_S = 30.0, 5.0, 3.0
+_APPEARANCE_LENGTH_DEG, _DETAIL_LENGTH_DEG, _DETAIL_LASTS_S = 15.0, 5.0, 3.0
 # Real estimates on a phone scatter about twice as far vertically, where the lids cover the iris.
-_DETAIL_BY_AXIS = np.array([[0.4**0.5], [1.6**0.5]], np.float32)
+_BY_AXIS = np.array([[0.4**0.5], [1.6**0.5]], np.float32)
 
 # A measurement's rows: iris x, y; head yaw, pitch, roll; the face's bearing x, y; its size.
-_JITTER_DEG = np.array([0.45, 0.45, 0.3, 0.3, 0.3, 0.05, 0.05, 0.3], np.float32)[:, None]
-_WANDER_DEG = np.array([0.5, 0.75], np.float32)[:, None]
+_JITTER_DEG = np.array([0.7, 0.7, 0.3, 0.3, 0.3, 0.05, 0.05, 0.3], np.float32)[:, None]
 _WANDER_KNOT_S = 0.25
 
 
@@ -119,8 +118,9 @@ class Face:
         iris += self.user.appearance_deg * self.appearance(view)
         detail = Ripple.draw(draws("detail"), [_DETAIL_LENGTH_DEG] * _VIEW_ANGLES + [_DETAIL_LASTS_S])
         fixation_error = detail(np.vstack([view, since], dtype=np.float32))
-        iris += self.user.noise * self.user.fixation_error_deg * _DETAIL_BY_AXIS * fixation_error
-        iris += self.user.noise * _WANDER_DEG * smooth(draws("wander"), since, _WANDER_KNOT_S, 2)
+        wander = smooth(draws("wander"), since, _WANDER_KNOT_S, 2)
+        slow_noise = self.user.fixation_error_deg * fixation_error + self.user.wander_deg * wander
+        iris += self.user.noise * _BY_AXIS * slow_noise
         size = nearness + np.log(self.size) / LOG_DISTANCE_PER_DEG
         measured = np.vstack([iris, self.head_gain * head + self.head_bias, to_camera, size])
         measured += self.user.noise * _JITTER_DEG * blur * white(draws("jitter"), len(since), len(measured))

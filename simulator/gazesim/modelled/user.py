@@ -31,7 +31,8 @@ class User(BaseModel):
     head_bias_deg: Degrees = 0.4
     head_gain: Fraction = 0.04
     appearance_deg: Degrees = 1.5
-    fixation_error_deg: Degrees = 1.2
+    fixation_error_deg: Degrees = 1.3
+    wander_deg: Degrees = 1.5
     noise: Factor = 1.0
 
     # How they hold the phone.
@@ -55,16 +56,25 @@ class User(BaseModel):
     blind_touch_share: Share = 0.2
 
 
+# The last three values of each are from scripts/fit_profiles.py.
 PROFILES = {
     "steady": User(
         grip_deg=3.0,
         grip_change_rate=0.5,
         gait=0.7,
-        eye_offset_deg=0.0,
-        appearance_deg=0.0,
-        fixation_error_deg=2.29,
+        eye_gain=0.03,
+        face_size=0.02,
+        head_bias_deg=0.2,
+        head_gain=0.02,
+        eye_offset_deg=0.8,
+        appearance_deg=0.8,
+        wander_deg=1.8,
     ),
     "dynamic": User(
-        grip_deg=6.0, grip_change_rate=1.5, eye_offset_deg=3.2, appearance_deg=2.0, fixation_error_deg=2.8
+        grip_deg=6.0,
+        grip_change_rate=1.5,
+        eye_offset_deg=2.8,
+        appearance_deg=2.4,
+        wander_deg=2.2,
     ),
 }
