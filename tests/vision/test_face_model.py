@@ -6,9 +6,11 @@ from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
+from huggingface_hub import snapshot_download
 
 from gazesim.errors import InputError
 from gazesim.vision import face_model as module
+from gazesim.vision import load_backbone
 from tests.vision.clips import write_video
 
 
@@ -41,6 +43,20 @@ def test_a_failed_download_says_how_to_get_the_model(server, tmp_path):
     with pytest.raises(InputError, match="checksum is wrong"):
         module.FaceModel()
     assert not list((tmp_path / "cache" / "models").iterdir())
+
+
+def test_a_name_that_the_hub_lacks_is_one_message(server, tmp_path, monkeypatch):
+    monkeypatch.setattr(
+        "huggingface_hub.snapshot_download",
+        partial(
+            snapshot_download,
+            endpoint=f"http://127.0.0.1:{server.server_port}",
+            cache_dir=tmp_path,
+            token=False,
+        ),
+    )
+    with pytest.raises(InputError, match="hf:lab/absent could not be downloaded"):
+        load_backbone("hf:lab/absent")
 
 
 @pytest.mark.parametrize("name", ["absent.task", "text.task", "."])

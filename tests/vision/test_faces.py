@@ -55,6 +55,11 @@ def test_a_mirrored_copy_at_a_variable_rate_gives_the_same_landmarks(tmp_path, s
     np.testing.assert_allclose(video.time * 1000 + times_ms[0], times_ms)
 
 
+def test_a_large_copy_gives_the_same_landmarks(tmp_path, selfie, original):
+    frames = [cv2.resize(picture, (1920, 1080), interpolation=cv2.INTER_CUBIC) for picture in selfie[:4]]
+    assert_same_face(find_faces(Video(write_video(tmp_path / "large.mp4", frames))), original)
+
+
 def test_a_blank_stretch_loses_only_its_own_frames(tmp_path, selfie, original):
     frames = [picture * (not 6 <= number < 11) for number, picture in enumerate(selfie[:FRAMES])]
     faces = find_faces(Video(write_video(tmp_path / "blank.mp4", frames)))
@@ -81,7 +86,7 @@ def test_jobs_and_the_cache_change_nothing(tmp_path, selfie, monkeypatch):
     damaged = cache_folder("vision") / alone.key / "faces-6.npz"
     damaged.write_bytes(damaged.read_bytes()[:300])
     read, asked = video.read, []
-    monkeypatch.setattr(video, "read", lambda chunk: asked.append(chunk) or read(chunk))
+    monkeypatch.setattr(video, "read", lambda chunk, px: asked.append(chunk) or read(chunk, px))
     np.testing.assert_array_equal(find_faces(video).landmarks, alone.landmarks)
     assert asked == [range(6, 12)]
 

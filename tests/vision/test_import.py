@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 
 import cv2
 import numpy as np
@@ -124,13 +125,15 @@ def test_sensor_loggers_camera_folder(imported, real_data, selfie, short, tmp_pa
     assert recording.frames.has_gaze.all()
 
 
-def test_a_users_own_backbone(imported, session, short, tmp_path):
+def test_a_users_own_backbone(imported, session, short, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", [*sys.path])
     (file := tmp_path / "mine.py").write_text(PLUG_IN)
     recording = imported(session, "--video", short, "--backbone", f"{file}:Brightness")
     np.testing.assert_array_equal(recording.frames.gaze, [(4.5, 2)] * 6)
     red, green, blue = recording.frames.features[0]
     assert red > green > blue and recording.info.vision["backbone"] == "mine.py:Brightness"
-    file.write_text(PLUG_IN.replace("[1.0, 2.0]", "[0.0, 3.0]"))
+    (tmp_path / "beside_mine.py").write_text("POINT = [0.0, 3.0]")
+    file.write_text("from beside_mine import POINT" + PLUG_IN.replace("[1.0, 2.0]", "POINT"))
     edited = imported(session, "--video", short, "--backbone", f"{file}:Brightness")
     np.testing.assert_array_equal(edited.frames.gaze, [(3.5, 3)] * 6)
 

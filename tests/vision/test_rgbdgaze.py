@@ -66,7 +66,15 @@ def test_from_the_data_sets_folder_to_table_3(cli, recordings, tmp_path):
     assert ran.returncode == 0, ran.stderr
     runs = pl.read_parquet(tmp_path / "table" / "runs.parquet")
     assert set(runs["status"]) == {"ok"} and set(runs["evidence"]) == {"recorded"}
-    assert set(runs["participant"]) == {"1", "12"}
+    table = pl.read_csv(tmp_path / "table" / "tables" / "table-3-error-by-activity-random.csv")
+    cells = {(row["variant"], row["activity"]): row["error_cm"] for row in table.to_dicts()}
+    people = [gazesim.load_recording(recordings / name).frames for name in ("p01", "p12")]
+    errors_cm = np.mean([np.linalg.norm(frames.gaze - frames.target, axis=1) for frames in people], axis=0)
+    for posture, own_cm in zip(rgbdgaze.POSTURES, errors_cm.reshape(4, FRAMES), strict=True):
+        # The table leaves out the tenth of the frames that calibrate.
+        assert cells["none", posture] == pytest.approx(own_cm.mean(), rel=0.03)
+        for policy in ("one-off", "oracle", "classifier", "mac-gaze"):
+            assert cells[policy, posture] < cells["none", posture]
 
 
 def test_a_skipped_number_leaves_a_gap_and_a_missing_picture_is_data_loss(small):

@@ -38,7 +38,9 @@ def read_camera(source: Path | list[Path], options: ImportOptions) -> Footage:
     else:
         pictures = vision.Video(source)
     if options.screen_cm is None:
-        raise InputError(f"Gaze from {pictures.name} needs the size of the screen. Give --screen-cm WxH.")
+        raise InputError(
+            f"Gaze from {pictures.name} needs the screen's size. Give --screen-cm WxH, or --no-video."
+        )
     return read_takes([pictures], vision.load_backbone(options.backbone), options.screen_cm, options)
 
 

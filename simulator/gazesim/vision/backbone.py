@@ -1,6 +1,7 @@
 """The interface of a backbone that looks at pixels, and how one is named."""
 
 import runpy
+import sys
 from abc import ABC, abstractmethod
 from pathlib import Path
 
@@ -48,6 +49,7 @@ def load_backbone(name: str | None) -> Backbone | None:
 def _plug_in(file: Path, class_name: str) -> Backbone:
     if not file.is_file():
         raise InputError(f"{file} does not exist. Check the path after --backbone.")
+    sys.path.append(str(file.resolve().parent))
     found = {
         name: value
         for name, value in runpy.run_path(str(file)).items()

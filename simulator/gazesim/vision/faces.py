@@ -24,6 +24,9 @@ CLOSED_SHARE = 0.5
 CLOSED_OPENNESS = 0.1
 """and always under this height for their width."""
 
+# MediaPipe looks at the face in 256 px, which a picture of this size still fills at arm's length.
+_ENOUGH_PX = 960
+
 
 @dataclass(frozen=True)
 class Faces:
@@ -89,7 +92,9 @@ def _upright_turns(pictures: Pictures, model: FaceModel) -> Arrays:
     # From the middle on, because the phone is still being picked up when a recording starts.
     middle = len(pictures.chunks) // 2
     chunks = pictures.chunks[middle:] + pictures.chunks[:middle]
-    samples = (picture for chunk in chunks[:20] for _, picture in islice(pictures.read(chunk), 0, 60, 6))
+    samples = (
+        picture for chunk in chunks[:20] for _, picture in islice(pictures.read(chunk, _ENOUGH_PX), 0, 60, 6)
+    )
     return (np.array(upright_turns(model, samples)),)
 
 
@@ -106,7 +111,8 @@ def _track(
     try:
         tracker.reset()
         found = {
-            number: tracker.faces(turned(picture, turns, mirror)) for number, picture in pictures.read(chunk)
+            number: tracker.faces(turned(picture, turns, mirror))
+            for number, picture in pictures.read(chunk, _ENOUGH_PX)
         }
     finally:
         idle.append(tracker)

@@ -29,8 +29,11 @@ class Pictures(ABC):
         return self.chunks[-1].stop
 
     @abstractmethod
-    def read(self, chunk: range) -> Iterator[tuple[int, Picture]]:
-        """The number and pixels of each picture of a chunk. Damaged ones are left out."""
+    def read(self, chunk: range, enough_px: int | None = None) -> Iterator[tuple[int, Picture]]:
+        """The number and pixels of each picture of a chunk. Damaged ones are left out.
+
+        Where it saves time, a picture is shrunk by a whole factor that leaves its longer side `enough_px`.
+        """
 
     @cached_property
     def digest(self) -> str:
@@ -51,7 +54,7 @@ class PictureFiles(Pictures):
         starts = range(0, len(paths), CHUNK_FRAMES)
         self.chunks = [range(start, min(start + CHUNK_FRAMES, len(paths))) for start in starts]
 
-    def read(self, chunk: range) -> Iterator[tuple[int, Picture]]:
+    def read(self, chunk: range, enough_px: int | None = None) -> Iterator[tuple[int, Picture]]:
         for number in chunk:
             if (picture := read_picture(self.paths[number])) is not None:
                 yield number, picture

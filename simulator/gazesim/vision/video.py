@@ -39,14 +39,15 @@ class Video(Pictures):
                 starts.append(number)
         self.chunks = [range(*ends) for ends in pairwise([*starts, len(self._stamps)])]
 
-    def read(self, chunk: range) -> Iterator[tuple[int, Picture]]:
+    def read(self, chunk: range, enough_px: int | None = None) -> Iterator[tuple[int, Picture]]:
         numbers = {self._stamps[number]: number for number in chunk}
         last = self._stamps[chunk[-1]]
         to_rgb = VideoReformatter()
         with self._open() as container:
             for frame in self._decode(container, chunk.start):
                 if frame.pts in numbers and not frame.is_corrupt:
-                    pixels = to_rgb.reformat(frame, _width(frame, container), format="rgb24", threads=1)
+                    width, height = _size(frame, container, enough_px)
+                    pixels = to_rgb.reformat(frame, width, height, "rgb24", interpolation="AREA", threads=1)
                     yield numbers[frame.pts], _as_displayed(pixels.to_ndarray(), frame)
                 if frame.pts is not None and frame.pts >= last:
                     return
@@ -115,9 +116,11 @@ def _packets(container: InputContainer) -> Iterator["av.Packet[av.VideoStream]"]
         yield from container.demux(container.streams.video[0])
 
 
-def _width(frame: av.VideoFrame, container: InputContainer) -> int:
-    """The width at which pixels are square."""
-    return round(frame.width * (container.streams.video[0].sample_aspect_ratio or 1))
+def _size(frame: av.VideoFrame, container: InputContainer, enough_px: int | None) -> tuple[int, int]:
+    """A width and height at which pixels are square."""
+    width = round(frame.width * (container.streams.video[0].sample_aspect_ratio or 1))
+    factor = max(max(width, frame.height) // enough_px, 1) if enough_px else 1
+    return width // factor, frame.height // factor
 
 
 def _as_displayed(pixels: np.ndarray, frame: av.VideoFrame) -> Picture:

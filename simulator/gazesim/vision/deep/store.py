@@ -1,7 +1,6 @@
 """A trained backbone's folder (`backbone.json`, `weights.safetensors`), and weights to start from."""
 
 import json
-import os
 from pathlib import Path
 from typing import Annotated, Literal, get_args
 
@@ -55,8 +54,10 @@ def locate(name: str) -> Path:
             )
         return Path(name)
     require("huggingface_hub", "deep")
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import constants, snapshot_download
+
+    # Not through the environment, which the client reads only when it is first imported.
+    constants.HF_HUB_DISABLE_TELEMETRY = True
 
     try:
         return Path(snapshot_download(name.removeprefix(HUB), allow_patterns=[CARD, WEIGHTS, IMAGE_WEIGHTS]))
