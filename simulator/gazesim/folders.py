@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -33,13 +32,14 @@ def check_replaceable(folder: Path, kind: str) -> None:
         return
     try:
         receipt = json.loads((folder / RECEIPT).read_bytes())
-    except (OSError, ValueError):
+        held, ours = receipt["kind"], set(receipt["files"])
+    except (OSError, ValueError, KeyError, TypeError):
         raise InputError(
             f"{folder} holds files that gazesim did not write. Name a new or empty folder to write to."
         ) from None
-    if receipt["kind"] != kind:
-        raise InputError(f"{folder} holds {receipt['kind']} output, not {kind}. Name another folder.")
-    if foreign := sorted(set(_files(folder)) - set(receipt["files"])):
+    if held != kind:
+        raise InputError(f"{folder} holds {held} output, not {kind}. Name another folder.")
+    if foreign := sorted(set(_files(folder)) - ours):
         raise InputError(
             f"{folder} holds {foreign[0]}, which gazesim did not write. Move it away, or name another folder."
         )
@@ -61,8 +61,19 @@ def output_folder(folder: Path, kind: str) -> Iterator[Path]:
         (new / RECEIPT).write_text(json.dumps({"kind": kind, "files": _files(new)}), encoding="utf-8")
         # The job may have run for hours, so look again before anything is removed.
         check_replaceable(folder, kind)
+        _put_in_place(new, folder, Path(scratch, "old"))
+
+
+def _put_in_place(new: Path, folder: Path, old: Path) -> None:
+    if folder == Path.cwd():
+        # The user's shell stands in this folder, so it must stay.
+        old.mkdir()
+        for source, goal in ((folder, old), (new, folder)):
+            for entry in list(source.iterdir()):
+                entry.rename(goal / entry.name)
+    else:
         if folder.exists():
-            shutil.move(folder, Path(scratch, "old"))
+            folder.rename(old)
         new.rename(folder)
 
 

@@ -41,7 +41,7 @@ def check_trigger(
     session = _session(1, _SCRIPT)
     expected = events(session)
     _compare(expected, events(session), "A second run of the same session")
-    if new().hindsight:
+    if type(new()).hindsight:
         return
     _compare(expected, events(_with_scrambled_labels(session)), "Scrambling the true activities")
     for cut_s in _CUTS_S:

@@ -18,7 +18,7 @@ from gazesim.motion import slide
 from gazesim.recording import Imu
 from gazesim.triggers import FIRST, Outcome, Phone, Request, Votes
 
-ARRIVAL, LIFE, WINDOW, VOTE, CHECK = range(5)
+ARRIVAL, LIFE, VOTE, CHECK = range(4)
 GAP = SECOND // 4
 
 
@@ -26,7 +26,12 @@ class Driver:
     def __init__(self, session, trigger, calibrator, settings, model):
         self.session, self.trigger, self.calibrator, self.settings = session, trigger, calibrator, settings
         self.recording, self.model = session.recording, model
-        self.phone = Phone(self, costs(settings), self.recording.labels if trigger.hindsight else None)
+        self.phone = Phone(
+            self,
+            costs(settings),
+            session.rng("trigger"),
+            self.recording.labels if trigger.hindsight else None,
+        )
         self.now, self.queue, self.order, self.events, self.errors = 0, [], itertools.count(), [], []
         self.samples = self.segment_start = self.arrived = self.prompts = 0
         self.vote_list, self.waiting, self.model_busy, self.fitted = [], None, False, False
@@ -88,7 +93,7 @@ class Driver:
         self.samples = number + 1
         for window in self.completes.get(number, []):
             self.waiting = window
-            self.at(self.now, WINDOW, self.start_model)
+            self.start_model()
             self.wake("window")
         self.wake("sample")
 
@@ -124,9 +129,7 @@ class Driver:
     # What the phone asks for.
 
     def in_gap(self):
-        ahead = self.sent.capture[self.samples : self.samples + 1]
-        silent = self.samples and self.now - self.sent.arrival[self.samples - 1] > GAP
-        return silent and (not len(ahead) or ahead[0] - self.sent.capture[self.samples - 1] > GAP)
+        return self.samples and self.now - self.sent.arrival[self.samples - 1] > GAP
 
     def imu(self, unbroken):
         first = 0 if not unbroken else self.samples if self.in_gap() else self.segment_start
@@ -184,7 +187,9 @@ class Driver:
         else:
             if request and identity == self.served and not self.deferred:
                 self.log("deferred")
-            if request and not (identity == self.refused and self.now < self.retry_at):
+            if request and not (
+                self.refused and request.key == self.refused.key and self.now < self.retry_at
+            ):
                 self.begin(request, identity)
             elif self.deferred and not request:
                 self.log("withdrawn")
@@ -228,7 +233,7 @@ class Driver:
         if status == "swap":
             self.served, self.serving, self.refused = self.serving, None, None
         else:
-            self.refused, self.retry_at = self.serving, retry
+            self.refused, self.retry_at = request, retry
             self.at(retry, CHECK, self.check)
         yield self.now + tick(self.settings.calibration.cooldown_s)
         self.busy = False
@@ -256,7 +261,7 @@ class Driver:
         if len(taken := self.captured(start, end)) < 10:
             return "failed"
         yield self.now + draw(latency.fit_s, rng("fit", self.prompts), 1)[0]
-        activity = self.recording.labels.during(start / SECOND, end / SECOND)
+        activity = self.recording.labels.task_during(start / SECOND, end / SECOND)
         self.calibrator.fit(self.observe(taken, activity), self.recording.frames.target[self.rows[taken]])
         self.fitted = True
         return "swap"

@@ -9,9 +9,9 @@ from gazesim.engine.delivery import deliver
 from gazesim.engine.settings import LogNormal, Trace, draw
 from gazesim.engine.voting import serve
 from gazesim.errors import InputError
-from gazesim.recording import Frames, Touches
+from gazesim.recording import Frames, Head, Touches
 from gazesim.triggers import Never, OneOff, Trigger
-from tests.sessions import frames, imu, posture, recording, row, simulate
+from tests.sessions import Offset, frames, imu, labels, posture, recording, row, simulate
 
 JITTER = LogNormal(median=0.05, p95=0.4)
 
@@ -125,3 +125,24 @@ def test_touches_correct_an_offset_despite_blind_taps():
     errors = [row(session, Never(), touches=use, scoring={"from_s": 30})["error_cm"] for use in (False, True)]
     # Twelve touches are kept, and their median is shrunk by 12 / (12 + 4).
     assert errors == pytest.approx([5, 5 * 4 / 16])
+
+
+def test_an_idle_motion_model_drops_none_of_two_windows_that_come_together():
+    assert serve(np.array([0, 0, 40, 40]), np.full(4, 5))[1].tolist() == [5, 10, 45, 50]
+
+
+def test_a_calibrator_cannot_change_the_backbones_head():
+    class Meddler(Offset):
+        def fit(self, frames, targets):
+            self.tracker.head.b2[:] = 1
+
+    head = Head(np.zeros((2, 1)), np.zeros(1), np.zeros((1, 2)), np.zeros(2))
+    with pytest.raises(ValueError, match="read-only"):
+        simulate(recording(frames=frames(), head=head), OneOff(), Meddler())
+
+
+def test_hindsight_counts_only_where_the_class_declares_it():
+    spy = Spy(lambda phone: phone.truth)
+    spy.hindsight = True
+    with pytest.raises(InputError, match="hindsight"):
+        simulate(recording(frames=frames(), labels=labels((0, 60, "sitting"))), spy)

@@ -110,11 +110,11 @@ def test_phases_give_whole_blocks_and_only_test_frames_are_scored():
     session = recording(frames=frames(calibration=lambda time: time % 20 < 4))
     replayed = simulate(session, Schedule([21]))
     assert log(replayed, "trigger", "collect_end") == [
-        *[(0, "trigger"), (3.9, "collect_end"), (39, "trigger"), (43.9, "collect_end")]
+        *[(0, "trigger"), (4.9, "collect_end"), (39, "trigger"), (43.9, "collect_end")]
     ]
     assert [outcome.frames for outcome in replayed.outcomes] == [40, 40]
-    # The swap at 4.95 s comes after the arrival of the ten test frames from 4.0 to 4.9 s.
-    assert measure(replayed).row["error_cm"] == pytest.approx(10 * 5 / 480)
+    # The swap at 5.9 s comes after the arrival of the 19 test frames from 4.0 to 5.8 s.
+    assert measure(replayed).row["error_cm"] == pytest.approx(19 * 5 / 480)
 
 
 def test_without_gaze_a_calibration_keeps_its_times_and_there_is_no_error():
@@ -137,3 +137,28 @@ def test_a_trigger_can_end_a_collection_early():
 def test_a_calibration_is_stale_when_the_activity_changed_before_its_swap():
     session = recording(frames=frames(), labels=labels((0, 10, "sitting"), (10, 60, "walking")))
     assert [row(session, OneOff(), latency={"fit_s": fit_s})["stale"] for fit_s in (3, 5)] == [0, 1]
+
+
+def test_a_block_survives_a_blank_phase_and_ends_at_a_pause():
+    made = frames(calibration=lambda time: time < 5 or 50 <= time < 55)
+    made.calibration[5] = False
+    paused = made[(made.time < 5) | (made.time >= 50)]
+    replayed = simulate(recording(frames=paused), Schedule([45]))
+    assert log(replayed, "collect_end") == [(5.9, "collect_end"), (54.9, "collect_end")]
+
+
+def test_test_frames_are_never_calibrated_on():
+    assert row(recording(frames=frames(calibration=lambda time: False)), OneOff())["calibrations"] == 0
+
+
+def test_memory_on_a_plug_ins_class_does_not_reach_the_next_run():
+    class Once(Trigger):
+        done = []  # noqa: RUF012
+
+        def check(self, phone):
+            return phone.time_s >= 20 and len(self.done) < 2
+
+        def calibration_ended(self, phone, outcome):
+            self.done.append(outcome)
+
+    assert [row(recording(frames=frames()), Once())["triggers"] for _ in range(2)] == [2, 2]

@@ -73,3 +73,8 @@ def test_a_session_is_described_in_g_per_activity():
     session = Session(recording(imu=imu(120, posture(sitting=0, lying=70)), labels=LABELS))
     spread = describe_session(session, Settings())["acceleration_spread"]
     assert spread.filter(activity="lying")["median_g"].to_list() == pytest.approx([1, 0, 0], abs=0.01)
+
+
+def test_a_transition_long_before_the_next_label_is_not_its_change():
+    spans = labels((0, 20, "sitting"), (20, 22, "transition"), (90, 120, "walking"))
+    assert row(recording(frames=frames(120), labels=spans), Schedule([25]))["missed_changes"] == 1

@@ -65,3 +65,10 @@ def test_a_failed_write_leaves_the_earlier_output_whole(whole, tmp_path):
         raise OSError("disk full")
     assert [path.name for path in tmp_path.iterdir()] == ["a"]
     assert load_recording(tmp_path / "a").duration_s == 5
+
+
+def test_the_working_folder_can_be_written_to(whole, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for _ in range(2):
+        save_recording(whole, ".")
+    assert load_recording(".").duration_s == 5

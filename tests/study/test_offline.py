@@ -5,7 +5,7 @@ from gazesim.engine import Session, Settings
 from gazesim.errors import InputError
 from gazesim.study.offline import evaluate
 from gazesim.study.pool import split_frames
-from gazesim.triggers import Classifier, Never, OneOff, Oracle
+from gazesim.triggers import Adaptive, Classifier, Never, OneOff, Oracle, Schedule
 from tests.sessions import Offset, frames, imu, labels, posture, recording
 
 LABELS = labels((0, 30, "sitting"), (30, 60, "lying"), (60, 90, "standing"))
@@ -65,3 +65,16 @@ def test_missing_phases_or_labels_are_refused():
         offline(OneOff, "phase")
     with pytest.raises(InputError, match="needs gaze and activity labels"):
         evaluate(Session(recording(frames=frames())), lambda rotation: OneOff(), Offset, Settings(), "random")
+
+
+def test_an_activity_too_short_to_calibrate_on_does_not_come_first():
+    spans = labels((0, 8, "sitting"), (8, 60, "lying"), (60, 65, "standing"))
+    short = Session(recording(frames=frames(65), labels=spans))
+    assert evaluate(short, lambda rotation: OneOff(), Offset, Settings(), "blocked").row["error_cm"] == 0
+    measured = evaluate(short, lambda rotation: Schedule([62]), Offset, Settings(), "blocked")
+    assert measured.tables["calibrations"]["status", "frames"].rows() == [("swap", 52), ("failed", 5)]
+
+
+def test_a_trigger_that_reads_frames_is_refused():
+    with pytest.raises(InputError, match="gets only the IMU"):
+        offline(Adaptive)

@@ -6,7 +6,7 @@ from gazesim.errors import InputError
 from gazesim.metrics import measure
 from gazesim.triggers import Classifier, MacGaze, Novelty, Oracle
 from gazesim.triggers.mixture import Mixture
-from tests.sessions import frames, imu, labels, log, posture, recording, simulate, times
+from tests.sessions import frames, imu, labels, log, posture, recording, row, simulate, times
 
 pytestmark = pytest.mark.usefixtures("tilt_model")
 
@@ -68,14 +68,12 @@ def test_a_deferred_request_that_has_passed_is_withdrawn():
 
 
 @pytest.mark.parametrize("trigger", [Classifier, Novelty, MacGaze])
-def test_a_motion_trigger_needs_an_imu_and_copes_with_less_than_a_window(trigger):
+def test_a_motion_trigger_needs_a_window_of_imu(trigger):
     with pytest.raises(InputError, match="needs an IMU stream, and small has none"):
         simulate(recording(frames=frames()), trigger())
-    assert log(simulate(recording(imu=imu(2)), trigger())) == [
-        (0, "trigger"),
-        (1, "collect_start"),
-        (2, "failed"),
-    ]
+    with pytest.raises(InputError, match="too short or too broken"):
+        simulate(recording(imu=imu(2)), trigger())
+    assert row(recording(imu=imu(60, without=(15, 57))), trigger())["imu_coverage"] == 0.25
 
 
 def test_the_oracle_skips_transitions_unlabelled_time_and_known_activities():
@@ -98,3 +96,8 @@ def test_the_mixture_gives_weight_times_density():
     mixture = Mixture(np.vstack([near, rng.normal(9, 0.1, (100, 3))]), 2, 1e-4)
     known = multivariate_normal(near.mean(axis=0), np.cov(near.T, bias=True) + 1e-4 * np.eye(3))
     assert np.exp(mixture.log_densities(near).max(axis=0)) == pytest.approx(0.75 * known.pdf(near))
+
+
+def test_a_first_calibration_before_any_label_belongs_to_the_first_activity():
+    session = recording(frames=frames(), labels=labels((10, 30, "sitting"), (30, 60, "lying")))
+    assert times(simulate(session, Oracle()), "trigger") == [0, 30]

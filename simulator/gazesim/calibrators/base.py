@@ -22,15 +22,19 @@ class Observations:
     time_s: Floats
     gaze: Floats
     attitude: Floats | None
-    all_features: Floats | None
+    _stored: Floats | None
     rows: Ints
     activity: Ints | None = None
 
     @cached_property
     def features(self) -> Floats:
         """The backbone's features, or the estimate itself where there are none. Read from disk on first use."""
-        rows = self.gaze if self.all_features is None else self.all_features.take(self.rows, axis=0)
+        rows = self.gaze if self._stored is None else self._stored.take(self.rows, axis=0)
         return rows.astype(np.float32, copy=False)
+
+    @property
+    def has_features(self) -> bool:
+        return self._stored is not None
 
     def __len__(self) -> int:
         return len(self.time_s)
@@ -39,7 +43,7 @@ class Observations:
         attitude = None if self.attitude is None else self.attitude[rows]
         activity = None if self.activity is None else self.activity[rows]
         return Observations(
-            self.time_s[rows], self.gaze[rows], attitude, self.all_features, self.rows[rows], activity
+            self.time_s[rows], self.gaze[rows], attitude, self._stored, self.rows[rows], activity
         )
 
     def with_activity(self, activity: Ints) -> "Observations":

@@ -65,4 +65,4 @@ class Basis:
 
 def _features(frames: Observations) -> Floats:
     """The estimate has its own columns, so it does not stand in for missing features."""
-    return np.empty((len(frames), 0), np.float32) if frames.all_features is None else frames.features
+    return frames.features if frames.has_features else np.empty((len(frames), 0), np.float32)

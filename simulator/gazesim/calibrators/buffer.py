@@ -9,11 +9,13 @@ class BalancedBuffer:
     def __init__(self, capacity: int) -> None:
         self.capacity = capacity
         self.blocks: list[Floats] = []
+        self.added = 0
 
     def add(self, rows: Floats, rng: np.random.Generator) -> None:
         # Shuffled once, so that any prefix of a block is a fair sample of it.
         self.blocks.append(rng.permutation(rows))
-        self.blocks = self._shares(self.capacity)
+        self.added += 1
+        self.blocks = [block for block in self._shares(self.capacity) if len(block)]
 
     def take(self, count: int) -> Floats:
         """Up to `count` rows, balanced over the calibrations."""

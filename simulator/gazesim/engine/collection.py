@@ -44,7 +44,7 @@ def next_span(session: Session, calibration: Calibration, ready: int, first_atte
     frames, duration = session.recording.frames, tick(calibration.duration_s)
     start: int | None = ready
     if frames is not None and session.has_gaze and session.recording.info.modelled is None:
-        if frames.calibration_blocks:
+        if frames.calibration is not None:
             return _next_block(frames, ready, first_attempt)
         if ready + duration <= session.end:
             labelled = session.shared("labelled", None, lambda: ticks(frames.time[frames.has_target]))
@@ -56,7 +56,8 @@ def _next_block(frames: Frames, ready: int, first_attempt: bool) -> Span | None:
     for block in frames.calibration_blocks:
         first, last = tick(frames.time[block.start]), tick(frames.time[block.stop - 1])
         if first_attempt or first >= ready:
-            return Span(max(first, ready), max(last, ready), first, last + 1)
+            # A first block that began before the person was ready still takes its full length.
+            return Span(max(first, ready), max(first, ready) + last - first, first, last + 1)
     return None
 
 

@@ -8,15 +8,16 @@ import simpy
 from gazesim.arrays import Floats
 from gazesim.calibrators import Calibrator, Observations
 from gazesim.clock import SECOND
+from gazesim.engine.camera import CameraStream
 from gazesim.engine.delivery import ImuStream, read_only
 from gazesim.engine.session import Session
 from gazesim.engine.settings import Settings
 from gazesim.engine.tracking import Tracking
 from gazesim.engine.voting import VoteStream
+from gazesim.errors import InputError
 from gazesim.recording import Imu, Touches
 from gazesim.triggers import Votes
 
-_NO_FRAMES = Observations(np.empty(0), np.empty((0, 2)), None, None, np.empty(0, int))
 _NO_TOUCHES = Touches(np.empty(0), np.empty((0, 2)))
 
 
@@ -61,10 +62,14 @@ class Arrivals:
             stream.votes.time[rows], stream.votes.label[rows], stream.votes.classes, stream.votes.hop
         )
 
+    @cached_property
+    def gaze_stream(self) -> CameraStream:
+        if self.camera is None or not self.camera.recorded.has_gaze.any():
+            raise InputError(f"The policy reads frames, and {self._session.recording.name} gives it none.")
+        return self.camera
+
     def frames(self) -> Observations:
-        if self.camera is None:
-            return _NO_FRAMES
-        return self.camera.frames[: self.camera.arrival.searchsorted(self.now, side="right")]
+        return self.gaze_stream.frames[: self.gaze_stream.arrival.searchsorted(self.now, side="right")]
 
     def touches(self) -> Touches:
         touches = self._session.recording.touches or _NO_TOUCHES
@@ -81,4 +86,4 @@ class Arrivals:
         if self.tracking is None:
             return None
         self.tracking.learn_from_touches(self.now)
-        return self.tracking.calibrator.uncertainty_cm(frames)
+        return self.tracking.uncertainty_cm(frames)

@@ -11,7 +11,7 @@ from gazesim.engine.inbox import Arrivals
 from gazesim.engine.log import Event
 from gazesim.engine.session import Session
 from gazesim.engine.settings import Delay, Settings, draw
-from gazesim.triggers import Outcome, Phone, Request, Trigger
+from gazesim.triggers import FIRST, Outcome, Phone, Request, Trigger
 
 Steps = Generator[simpy.Event, None, None]
 
@@ -71,7 +71,9 @@ class Calibrations:
         """Prompt as soon as the recording has frames to give."""
         now, calibration = self._inbox.now, self._settings.calibration
         reaction = self._draw(self._settings.latency.reaction_s, "reaction", self._prompts + 1)
-        span = next_span(self._session, calibration, now + reaction, first_attempt=not self.outcomes)
+        span = next_span(
+            self._session, calibration, now + reaction, first_attempt=request is FIRST and not self.outcomes
+        )
         if span is None or span.start - reaction > now:
             self.log("postponed", f"{request.reason}; the recording has no calibration frames here")
         if span is None or span.start - reaction > now + tick(calibration.max_wait_s):
@@ -105,7 +107,9 @@ class Calibrations:
             return "no gaze to fit"
         labels, span_s = self._session.recording.labels, (span.start / SECOND, self._reached["collect_end"])
         tracking.catch_up(self._inbox.now)
-        tracking.fit(collected.frames, collected.targets, None if labels is None else labels.during(*span_s))
+        tracking.fit(
+            collected.frames, collected.targets, None if labels is None else labels.task_during(*span_s)
+        )
         return f"{self._frames} frames"
 
     def _collect(self, span: Span, collected: Collected | None) -> Generator[simpy.Event, None, int]:

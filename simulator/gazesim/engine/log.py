@@ -21,7 +21,8 @@ class Event(NamedTuple):
 class Replay:
     """`estimates` has a row for each of `camera.frames`. `votes` is None if the policy did not use the motion model.
 
-    `scores` holds the trigger's own figure, with the time of each check that set one.
+    `scores` holds the trigger's own figure, with the time of each check that set one. `imu_coverage` is the share
+    of the session in unbroken IMU stretches of a window or more, for a policy that needs the IMU.
     """
 
     session: Session
@@ -32,3 +33,4 @@ class Replay:
     estimates: Floats | None
     votes: VoteStream | None
     scores: list[tuple[float, float]]
+    imu_coverage: float | None

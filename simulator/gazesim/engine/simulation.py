@@ -1,5 +1,7 @@
 """One session through one policy."""
 
+from copy import deepcopy
+from inspect import getmembers
 from typing import get_args
 
 import numpy as np
@@ -7,7 +9,8 @@ import simpy
 
 from gazesim.arrays import Ints
 from gazesim.calibrators import Calibrator
-from gazesim.clock import SECOND, tick
+from gazesim.clock import SECOND, tick, ticks
+from gazesim.engine.delivery import windowed_time
 from gazesim.engine.inbox import Arrivals
 from gazesim.engine.life import Calibrations
 from gazesim.engine.log import Replay
@@ -15,6 +18,7 @@ from gazesim.engine.session import Session
 from gazesim.engine.settings import Settings, typical_s
 from gazesim.engine.watch import Watch
 from gazesim.errors import InputError, suggest
+from gazesim.motion import MAX_GAP_S, RATE_HZ, WINDOW
 from gazesim.recording import Recording
 from gazesim.triggers import Costs, Phone, Trigger
 from gazesim.triggers.base import Wake
@@ -26,6 +30,13 @@ def check_needs(recording: Recording, trigger: type[Trigger]) -> None:
         raise InputError(
             f"The policy needs an IMU stream, and {recording.name} has none. "
             "Import one with it, or use a policy that needs none, such as one-off or periodic."
+        )
+    by_window = trigger.wakes_on == "window" or (trigger.wakes_on == "vote" and "imu" in trigger.needs)
+    # Such a trigger would never be asked, and would pass for one that saw no reason to prompt.
+    if by_window and recording.imu is not None and not windowed_time(ticks(recording.imu.time)):
+        raise InputError(
+            f"The policy needs {WINDOW / RATE_HZ:g} s of IMU without a gap over {MAX_GAP_S} s for a window, and "
+            f"{recording.name} is too short or too broken to give one. See `gazesim inspect`, or leave it out."
         )
     if "gaze" in trigger.needs and not recording.has_labelled_gaze:
         raise InputError(
@@ -44,9 +55,12 @@ def replay(
 ) -> Replay:
     """Simulate the session. The trigger and the calibrator must be new: both keep what they learn."""
     check_needs(session.recording, type(trigger))
+    _unshare(trigger)
+    _unshare(calibrator)
     env = simpy.Environment()
     inbox = Arrivals(env, session, settings, calibrator, touches)
-    phone = Phone(inbox, costs(settings), session.recording.labels if trigger.hindsight else None)
+    truth = session.recording.labels if type(trigger).hindsight else None
+    phone = Phone(inbox, costs(settings), session.rng("trigger"), truth)
     calibrations = Calibrations(env, session, settings, trigger, inbox, phone)
     wakes = _wakes(trigger, session, settings, inbox).tolist()
     watch = Watch(
@@ -57,10 +71,18 @@ def replay(
     if inbox.tracking is not None:
         inbox.tracking.catch_up(np.iinfo(np.int64).max)
         estimates = inbox.tracking.estimates
-    events, outcomes = calibrations.events, calibrations.outcomes
-    return Replay(
-        session, settings, events, outcomes, inbox.camera, estimates, inbox.votes_used, watch.scores
-    )
+    coverage = None
+    if "imu" in trigger.needs and session.end:
+        coverage = min(inbox.imu_stream.windowed_time / session.end, 1.0)
+    log = (calibrations.events, calibrations.outcomes)
+    return Replay(session, settings, *log, inbox.camera, estimates, inbox.votes_used, watch.scores, coverage)
+
+
+def _unshare(algorithm: Trigger | Calibrator) -> None:
+    """A list, set or dict written on a plug-in's class would carry one run's memory into the next."""
+    for name, value in getmembers(type(algorithm), lambda value: isinstance(value, list | set | dict)):
+        if not name.startswith("__") and name not in vars(algorithm):
+            setattr(algorithm, name, deepcopy(value))
 
 
 def costs(settings: Settings) -> Costs:
@@ -70,7 +92,7 @@ def costs(settings: Settings) -> Costs:
 
 def _wakes(trigger: Trigger, session: Session, settings: Settings, inbox: Arrivals) -> Ints:
     match trigger.wakes_on:
-        case "vote" if session.recording.imu is not None:
+        case "vote" if session.recording.imu is not None and len(session.windows(settings)):
             return inbox.vote_stream.arrival
         case "vote" | "second":
             return np.arange(0, session.end, SECOND)
@@ -78,9 +100,9 @@ def _wakes(trigger: Trigger, session: Session, settings: Settings, inbox: Arriva
             return session.window_arrivals(settings)
         case "sample":
             return inbox.imu_stream.arrival
-        case "frame" if inbox.camera is not None:
-            return inbox.camera.arrival
-        case "frame" | "alarm":
+        case "frame":
+            return inbox.gaze_stream.arrival
+        case "alarm":
             return np.empty(0, int)
     valid = suggest(str(trigger.wakes_on), get_args(Wake))
     raise InputError(f"{type(trigger).__name__}.wakes_on is '{trigger.wakes_on}'. {valid}")

@@ -7,8 +7,10 @@ from gazesim.calibrators import Calibrator, Observations, Tracker
 from gazesim.calibrators.touch_offset import TouchOffset
 from gazesim.clock import tick, ticks
 from gazesim.engine.camera import CameraStream
+from gazesim.engine.delivery import read_only
 from gazesim.engine.session import Session
 from gazesim.errors import InputError
+from gazesim.recording import Head
 
 # Frames are predicted in blocks, so that their features stay in the processor's cache.
 _BLOCK = 2048
@@ -21,12 +23,19 @@ class Tracking:
 
     def __init__(self, session: Session, camera: CameraStream, calibrator: Calibrator, touches: bool) -> None:
         recording = session.recording
-        self._camera, self._hindsight, self._name = camera, calibrator.hindsight, type(calibrator).__name__
-        self.frames = camera.frames.with_activity(camera.tasks) if calibrator.hindsight else camera.frames
+        self._camera, self._hindsight, self._name = (
+            camera,
+            type(calibrator).hindsight,
+            type(calibrator).__name__,
+        )
+        self.frames = (
+            camera.frames.with_activity(camera.tasks) if type(calibrator).hindsight else camera.frames
+        )
         if touches and type(calibrator).learn_from_touch is Calibrator.learn_from_touch:
             calibrator = TouchOffset(calibrator)
-        self.calibrator = calibrator
-        calibrator.start(Tracker(recording.head, recording.info.screen_cm, session.rng("calibrator")))
+        self._calibrator = calibrator
+        head = recording.head and Head(*map(read_only, vars(recording.head).values()))
+        calibrator.start(Tracker(head, recording.info.screen_cm, session.rng("calibrator")))
         self.estimates: Floats = np.empty_like(camera.frames.gaze)
         self._estimated = 0
         self._has_learnt = False
@@ -43,10 +52,13 @@ class Tracking:
         blocks = (frames[first : first + _BLOCK] for first in range(0, len(frames), _BLOCK))
         return np.concatenate([self._checked(block) for block in blocks])
 
+    def uncertainty_cm(self, frames: Observations) -> Floats | None:
+        return self._calibrator.uncertainty_cm(frames) if self._has_learnt else None
+
     def fit(self, frames: Observations, targets: Floats, activity: str | None) -> None:
         if self._hindsight:
             frames = frames.with_activity(np.full(len(frames), self._camera.task_number(activity)))
-        self.calibrator.fit(frames, targets)
+        self._calibrator.fit(frames, targets)
         self._has_learnt = True
 
     def learn_from_touches(self, now: int) -> None:
@@ -56,7 +68,7 @@ class Tracking:
             self._estimate_until(time)
             first, stop = self._camera.capture.searchsorted([time - _LOOK_FROM, time - _LOOK_UNTIL])
             if len(looking := self.frames[first : min(stop, self._estimated)]):
-                self.calibrator.learn_from_touch(looking, position.copy())
+                self._calibrator.learn_from_touch(looking, position.copy())
                 self._has_learnt = True
 
     def catch_up(self, now: int) -> None:
@@ -70,7 +82,7 @@ class Tracking:
 
     def _checked(self, frames: Observations) -> Floats:
         # A missing estimate would drop the frame from this policy's score alone.
-        estimates = np.asarray(self.calibrator.predict(frames))
+        estimates = np.asarray(self._calibrator.predict(frames))
         if estimates.shape != (len(frames), 2) or not np.isfinite(estimates).all():
             raise InputError(
                 f"{self._name}.predict must give a finite x and y for each frame, and did not for those from "

@@ -22,14 +22,14 @@ class VoteStream:
 def serve(ready: Ints, latency: Ints) -> tuple[Ints, Ints]:
     """Which of the windows that exist from `ready` are classified, and when each is done."""
     done = ready + latency
-    if np.all(done[:-1] <= ready[1:]) and np.all(ready[:-1] < ready[1:]):
+    if not latency.any() or np.all(done[:-1] <= ready[1:]):
         return np.arange(len(ready)), done
     times, served, finished = ready.tolist(), [], []
-    waiting = free = 0
+    waiting, free = 0, -1
     while waiting < len(times):
-        start = max(free, times[waiting])
-        waiting = bisect_right(times, start)
-        free = start + int(latency[waiting - 1])
-        served.append(waiting - 1)
+        window = max(waiting, bisect_right(times, free) - 1)
+        free = max(free, times[window]) + int(latency[window])
+        served.append(window)
         finished.append(free)
+        waiting = window + 1
     return np.array(served), np.array(finished)

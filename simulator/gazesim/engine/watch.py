@@ -32,7 +32,7 @@ class Watch:
         self._asking_since: int | None = None
         self._serving: Hashable = None
         self._just_served: Hashable = None
-        self._refused: Hashable = None
+        self._refused: Request | None = None
         self._retry_at = 0
         if trigger.calibrates_first and end > 0:
             self._start(FIRST, FIRST.key)
@@ -72,11 +72,17 @@ class Watch:
             self._calibrations.log("deferred", request.reason)
         if self._busy:
             return
-        if request and not (identity == self._refused and self._env.now < self._retry_at):
+        if request and not self._held_back(request):
             self._start(request, identity)
         elif self._deferred and not request:
             self._calibrations.log("withdrawn", "the deferred request is no longer made")
         self._deferred = False
+
+    def _held_back(self, request: Request) -> bool:
+        """After a decline or a failure, only a request with another key may prompt at once."""
+        return (
+            self._refused is not None and request.key == self._refused.key and self._env.now < self._retry_at
+        )
 
     def _ask(self) -> tuple[Request | None, Hashable]:
         """The trigger's request, and what tells it from its other requests."""
@@ -110,7 +116,7 @@ class Watch:
         if outcome.swapped:
             self._just_served, self._serving, self._refused = self._serving, None, None
         else:
-            self._refused, self._retry_at = self._serving, retry_at
+            self._refused, self._retry_at = request, retry_at
         if self._cooldown and outcome.prompt_s is not None:
             yield env.timeout(self._cooldown)
         self._busy = False

@@ -22,9 +22,8 @@ def true_changes(labels: Labels) -> list[Change]:
     changes = []
     for stretch in labels.stretches[1:]:
         before = bisect_left(starts, stretch.start) - 1
-        changes.append(
-            Change(starts[before] if labels.activity[before] == TRANSITION else stretch.start, stretch.start)
-        )
+        onset_s = starts[before] if labels.activity[before] == TRANSITION else stretch.start
+        changes.append(Change(max(onset_s, stretch.start - MATCH_WITHIN_S), stretch.start))
     return changes
 
 

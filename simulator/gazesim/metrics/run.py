@@ -47,6 +47,7 @@ def measure(replay: Replay) -> Measured:
     attempts = prompts.calibrations(replay)
     row = _errors(replay, scored) | prompts.counts(replay, attempts)
     row |= _cost(replay, row["error_cm"]) | prompts.detection(replay, attempts) | _motion(replay)
+    row["imu_coverage"] = replay.imu_coverage
     tables = {
         "events": pl.DataFrame(replay.events, _EVENTS, orient="row"),
         "timeline": timeline(replay, scored),
@@ -109,9 +110,8 @@ def _motion(replay: Replay) -> Row:
     if labels is not None:
         votes, end_s = stream.votes, stream.votes.time / SECOND
         first, last = labels.codes_at(end_s - (WINDOW - 1) / RATE_HZ), labels.codes_at(end_s)
-        known = np.array(
-            [votes.classes.index(name) if name in votes.classes else -1 for name in labels.names] + [-1]
-        )
+        classes = {name: number for number, name in enumerate(votes.classes)}
+        known = np.array([classes.get(name, -1) for name in labels.names] + [-1])
         judged = (first == last) & (known[last] >= 0)
         accuracy = mean((votes.label == known[last])[judged].astype(float))
     return {"windows": len(stream.arrival), "windows_dropped": stream.dropped, "activity_accuracy": accuracy}

@@ -16,7 +16,7 @@ STAGES = pl.Schema(
 
 # Nobody is interrupted offline, and nothing is late.
 _ONLINE_ONLY = (
-    *("display_error_cm", "error_after_change_cm", "stale", "waits", "wait_s", "declined"),
+    *("display_error_cm", "error_after_change_cm", "stale", "waits", "wait_s", "declined", "deferred"),
     *("interrupted_s", "interrupted_share", "cost_cm"),
 )
 _ERRORS = (pl.col("frames").first(), pl.col("error_cm", "error_sd_cm").mean())
@@ -55,8 +55,7 @@ def summarise_stages(
     row: Row = pl.DataFrame([one.row for one in fired]).cast(pl.Float64).mean().row(0, named=True)
     row |= dict.fromkeys(_ONLINE_ONLY) | {"duration_s": fired[0].row["duration_s"]}
     row |= activities.select(pl.col("error_cm", "all_stages_error_cm").mean()).row(0, named=True)
-    row |= by_rotation.select(pl.col("calibrations", "forgetting_cm").mean()).row(0, named=True)
-    row |= by_rotation.select(failed=(pl.col("triggers") - pl.col("calibrations")).mean()).row(0, named=True)
+    row |= by_rotation.select(pl.col("forgetting_cm").mean()).row(0, named=True)
     row["frames_scored"] = len(finals[0].rows)
     row["error_sd_cm"] = mean([float(np.std(one.error_cm, ddof=1)) for one in finals if len(one.rows) > 1])
     row["validation_error"] = screen_cm and mean(

@@ -16,6 +16,7 @@ from gazesim.arrays import Bools, Floats, Ints
 FORMAT = 1
 GRAVITY = 9.80665
 TRANSITION = "transition"
+_PAUSE_S = 5.0
 ACTIVITIES = ("lying", "sitting", "standing", "walking", "stairs_up", "stairs_down", "cycling", TRANSITION)
 
 Evidence = Literal["recorded", "modelled-gaze", "modelled", "imu-only"]
@@ -72,11 +73,14 @@ class Frames:
 
     @cached_property
     def calibration_blocks(self) -> list[slice]:
-        """The rows of each unbroken run of calibration frames."""
-        if self.calibration is None:
+        """The rows of each run of calibration frames. A test frame or a pause of over 5 s ends one."""
+        if self.calibration is None or self.test is None or not self.calibration.any():
             return []
-        edges = np.flatnonzero(np.diff(self.calibration, prepend=False, append=False))
-        return [slice(first, stop) for first, stop in edges.reshape(-1, 2).tolist()]
+        rows = np.flatnonzero(self.calibration)
+        ends = (np.diff(self.test.cumsum()[rows]) > 0) | (np.diff(self.time[rows]) > _PAUSE_S)
+        return [
+            slice(int(block[0]), int(block[-1]) + 1) for block in np.split(rows, np.flatnonzero(ends) + 1)
+        ]
 
 
 class Stretch(NamedTuple):
@@ -101,8 +105,13 @@ class Labels:
     def codes_at(self, time: Floats) -> Ints:
         """The activity at each time as an index into `names`, or -1 where it is unlabelled."""
         span = np.searchsorted(self.start, time, side="right") - 1
-        codes = np.array([*map(self.names.index, self.activity), -1])
-        return np.where(time < np.append(self.end, -np.inf)[span], codes[span], -1)
+        end, codes = self._ends_and_codes
+        return np.where(time < end[span], codes[span], -1)
+
+    @cached_property
+    def _ends_and_codes(self) -> tuple[Floats, Ints]:
+        """With one more entry, for times before the first span."""
+        return np.append(self.end, -np.inf), np.array([*map(self.names.index, self.activity), -1])
 
     def at(self, time: float) -> str | None:
         code = self.codes_at(np.array([time]))[0]
@@ -110,11 +119,17 @@ class Labels:
 
     def during(self, start: float, end: float) -> str | None:
         """The activity that fills most of a span. It is a transition only where nothing else is labelled."""
-        overlap = np.clip(np.minimum(self.end, end) - np.maximum(self.start, start), 0, None)
         seconds: dict[str, float] = {}
-        for span in np.flatnonzero(overlap):
-            seconds[self.activity[span]] = seconds.get(self.activity[span], 0.0) + overlap[span]
+        for span in range(self.end.searchsorted(start, side="right"), self.start.searchsorted(end)):
+            overlap = min(self.end[span], end) - max(self.start[span], start)
+            seconds[self.activity[span]] = seconds.get(self.activity[span], 0.0) + overlap
         return max(seconds, key=lambda name: (name != TRANSITION, seconds[name]), default=None)
+
+    def task_during(self, start: float, end: float) -> str | None:
+        """The activity that a calibration in this span counts for. Before the first stretch, it is that one's."""
+        if self.stretches and end <= self.stretches[0].start:
+            return self.stretches[0].activity
+        return self.during(start, end)
 
     @cached_property
     def stretches(self) -> list[Stretch]:

@@ -24,7 +24,9 @@ GAZE = ("gaze_x", "gaze_y")
 def is_recording(folder: Path) -> bool:
     """A folder of CSV tables may have a `session.json` too, but must be imported first."""
     streams = (folder / "imu.parquet", folder / "frames.parquet")
-    return (folder / "session.json").is_file() and (any(map(Path.exists, streams)) or not any(folder.glob("*.csv")))
+    return (folder / "session.json").is_file() and (
+        any(map(Path.exists, streams)) or not any(folder.glob("*.csv"))
+    )
 
 
 def load_recording(folder: str | Path) -> Recording:
@@ -33,9 +35,7 @@ def load_recording(folder: str | Path) -> Recording:
     if not folder.exists():
         raise InputError(f"{folder} does not exist. Check the path.")
     if not is_recording(folder):
-        raise InputError(
-            f"{folder} is not a recording. Make one with `gazesim import`."
-        )
+        raise InputError(f"{folder} is not a recording. Make one with `gazesim import`.")
     try:
         recording = _read(folder)
         check_recording(recording)

@@ -19,9 +19,10 @@ def stretch_at(labels: Labels, time_s: Floats) -> Ints:
 
 @dataclass(frozen=True)
 class Rotation:
-    """The session from `cut_s` to its end, followed by what came before."""
+    """The session from `cut_s` to its end, followed by what came before. It first calibrates on `stretch`."""
 
     activity: str
+    stretch: int
     cut_s: float
     duration_s: float
 
@@ -54,10 +55,10 @@ class Rotation:
         return order, moved[order]
 
 
-def rotations(labels: Labels, duration_s: float) -> list[Rotation]:
-    """One for each activity, starting at its first stretch. The first is the session as it is."""
-    starts: dict[str, float] = {}
-    for stretch in labels.stretches:
-        if stretch.start < duration_s:
-            starts.setdefault(stretch.activity, stretch.start if starts else 0.0)
-    return [Rotation(activity, cut_s, duration_s) for activity, cut_s in starts.items()]
+def rotations(labels: Labels, usable: list[int], duration_s: float) -> list[Rotation]:
+    """One for each activity, from the first of its stretches that is `usable`. The first is the session as it is."""
+    found: dict[str, Rotation] = {}
+    for number in usable:
+        start, _, activity = labels.stretches[number]
+        found.setdefault(activity, Rotation(activity, number, start if found else 0.0, duration_s))
+    return list(found.values())

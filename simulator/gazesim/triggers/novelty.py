@@ -69,6 +69,6 @@ class Novelty(Trigger):
         spans = [(prompt - self.novelty_window_s, prompt)] * self.keep_trigger_window + [(start, end)]
         samples = np.concatenate([phone.imu_between(*span).accel for span in spans], dtype=np.float64)
         if len(samples) > 1:
-            self._memory.add(samples / GRAVITY, keyed_rng("novelty", len(self._memory.blocks)))
-            components = min(self.components_per_calibration * len(self._memory.blocks), self.max_components)
+            self._memory.add(samples / GRAVITY, keyed_rng("novelty", self._memory.added))
+            components = min(self.components_per_calibration * self._memory.added, self.max_components)
             self._mixture = Mixture(self._memory.take(self.memory_size), components, self.variance_floor_g2)

@@ -39,7 +39,7 @@ class Oracle(Trigger):
         if outcome.swapped and outcome.collect_start_s is not None and outcome.collect_end_s is not None:
             # A collection that fell in unlabelled time calibrates no activity, but its change is not asked twice.
             self._served_stretch = outcome.request.key
-            self._calibrated.add(phone.truth.during(outcome.collect_start_s, outcome.collect_end_s))
+            self._calibrated.add(phone.truth.task_during(outcome.collect_start_s, outcome.collect_end_s))
 
 
 def _stretches_begun(phone: Phone) -> int:

@@ -2,6 +2,8 @@
 
 from typing import Protocol
 
+import numpy as np
+
 from gazesim.arrays import Floats
 from gazesim.calibrators import Observations
 from gazesim.clock import SECOND, tick
@@ -32,10 +34,11 @@ class Phone:
     "The last seconds" of a stream end at its newest sample, so they are still there under a long latency.
     """
 
-    def __init__(self, inbox: Inbox, costs: Costs, truth: Labels | None) -> None:
+    def __init__(self, inbox: Inbox, costs: Costs, rng: np.random.Generator, truth: Labels | None) -> None:
         self._inbox = inbox
         self._truth = truth
         self.costs = costs
+        self.rng = rng
 
     @property
     def time_s(self) -> float:
