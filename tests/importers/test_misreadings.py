@@ -119,6 +119,13 @@ def test_the_rows_of_several_people_or_sensors_are_not_one_stream(tmp_path, colu
         read(table("ab"))
 
 
+@pytest.mark.parametrize(("text", "activities"), [("Walk", ("walking",)), ("trial 3", None)])
+def test_a_column_called_label_counts_if_it_holds_activities(tmp_path, text, activities):
+    lines = [HEADER + ",label", *(f"{line},{text}" for line in imu_lines()[1:])]
+    labels = read(write(tmp_path / "a.csv", lines)).labels
+    assert (labels and labels.activity) == activities
+
+
 def test_a_date_as_the_title(tmp_path):
     assert_clean_imu(read(write(tmp_path / "a.csv", ["2024-05-31 14:30", *imu_lines()])))
 

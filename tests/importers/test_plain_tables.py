@@ -208,6 +208,7 @@ def test_impossible_labels_are_refused(tmp_path, spans, message):
         ("WALKING_UPSTAIRS", "stairs_up"),
         (" Stairs-Down ", "stairs_down"),
         ("bike", "cycling"),
+        ("Sitting.", "sitting"),
         ("null", None),
     ],
 )

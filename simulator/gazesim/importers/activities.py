@@ -23,7 +23,7 @@ UNLABELLED = ("", "-", "null", "none", "nan", "na", "n/a", "#n/a")
 
 def activity_name(text: str) -> str | None:
     """The format's name for an activity, or None for "no label". A user's own name is kept, in lower case."""
-    words = " ".join(unicodedata.normalize("NFKC", text).lower().split())
+    words = " ".join(unicodedata.normalize("NFKC", text).lower().split()).rstrip(" .,;!")
     if words in UNLABELLED:
         return None
     return _NAMES.get(re.sub(r"[ _-]", "", words), words)

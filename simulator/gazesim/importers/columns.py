@@ -4,10 +4,12 @@ import re
 from collections.abc import Mapping
 
 from gazesim.errors import InputError
+from gazesim.importers.activities import activity_name
 from gazesim.importers.inertial import gravity_missing
 from gazesim.importers.options import STREAMS, ImportOptions
 from gazesim.importers.streams import Changes
 from gazesim.importers.tables import Column, Table
+from gazesim.recording import ACTIVITIES
 from gazesim.recording.store import ACCEL, GAZE, GYRO, TARGET
 
 Columns = dict[str, Column]
@@ -192,8 +194,9 @@ def describe(table: Table) -> str:
 
 def _recognised(table: Table, stream: str, name: str, own: bool) -> Column | None:
     if name in _KEYS:
-        extra = ("label", "text", "annotation") if name == "activity" and own else ()
-        return table.find(*_KEYS[name], *extra)
+        return table.find(*_KEYS[name]) or (
+            _loosely_named_activity(table, own) if name == "activity" else None
+        )
     vector, _, axis = name.rpartition("_")
     prefixes = (*_VECTORS[vector], *_LAST_RESORTS.get(vector, ()))
     if own and _BARE.get(stream) == vector:
@@ -208,6 +211,12 @@ def _recognised(table: Table, stream: str, name: str, own: bool) -> Column | Non
                 continue
             return column
     return None
+
+
+def _loosely_named_activity(table: Table, own: bool) -> Column | None:
+    """Beside samples a column "label" may name anything, so there it must hold an activity that we know."""
+    column = table.find("label", "text", "annotation")
+    return column if own or (column and {*map(activity_name, {*column.sample})} & {*ACTIVITIES}) else None
 
 
 def _check_distinct(table: Table, found: Mapping[str, Column]) -> None:

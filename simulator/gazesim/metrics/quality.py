@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gazesim.arrays import Floats
+from gazesim.arrays import Bools, Floats, Ints
 from gazesim.metrics.validation import QualityClass, quality_class, sticky_error, validate
 from gazesim.motion import MAX_GAP_S
 from gazesim.recording import Evidence, Frames, Imu, Recording
@@ -97,10 +97,15 @@ def _timing(time: Floats) -> Timing:
     return Timing(len(time), hz, jitter_ms, int(gap.sum()), float(steps[gap].sum()))
 
 
+def _runs(unchanged: Bools) -> Ints:
+    """The first and last sample of each run, given for each step between samples whether it continues one."""
+    return np.flatnonzero(np.diff(unchanged, prepend=False, append=False)).reshape(-1, 2)
+
+
 def _frozen_s(imu: Imu) -> float:
     """Time in stretches of a second or more over which the acceleration does not change at all."""
     same = (imu.accel[1:] == imu.accel[:-1]).all(axis=1)
-    first, last = np.flatnonzero(np.diff(same, prepend=False, append=False)).reshape(-1, 2).T
+    first, last = _runs(same).T
     lengths = imu.time[last] - imu.time[first]
     return float(lengths[lengths >= _FROZEN_S].sum())
 
@@ -145,7 +150,7 @@ def _raw_error(frames: Frames, screen_cm: tuple[float, float]) -> float | None:
 def _fixations(frames: Frames) -> Fixations | None:
     still = (frames.target[1:] == frames.target[:-1]).all(axis=1) & (np.diff(frames.time) < 2 * _STILL_S)
     measured = []
-    for first, last in np.flatnonzero(np.diff(still, prepend=False, append=False)).reshape(-1, 2).tolist():
+    for first, last in _runs(still).tolist():
         since = frames.time[first : last + 1] - frames.time[first]
         gaze = frames.gaze[first : last + 1][since >= _SETTLING_S]
         squared_steps = (np.diff(gaze, axis=0) ** 2).sum(axis=1)
