@@ -110,6 +110,21 @@ def test_a_run_with_nothing_to_score_is_null_and_named(record, scenario):
     assert any("no frames to score" in note and "p1" in note for note in results.notes)
 
 
+def test_a_policy_that_could_not_calibrate_is_named_with_the_reason(record, scenario):
+    record("recordings/p1")
+    assert len(gazesim.run(scenario("none", "one-off")).notes) == 1
+    results = gazesim.run(scenario("none", "one-off", calibration={"duration_s": 0.5}))
+    reason = results.events.filter(kind="failed")["reason"][0]
+    assert f"Calibrations failed in 1 of 2 runs, of one-off. The commonest reason: {reason}." in results.notes
+    assert any("No calibration went live in 1 of 2 runs" in note for note in results.notes)
+
+
+def test_an_imu_stream_full_of_gaps_is_named(project, scenario, people):
+    for imu_loss, is_named in ((0, False), (0.75, True)):
+        results = gazesim.run(scenario("novelty", sessions=people(1), faults={"imu_loss": imu_loss}))
+        assert any("Gaps leave the IMU" in note for note in results.notes) == is_named
+
+
 def test_kinds_of_evidence_are_never_pooled(record, scenario, people):
     record("recordings/p1", miss_cm=9)
     results = gazesim.run(scenario("none", sessions=[{"recording": "recordings"}, *people(2)]))

@@ -80,6 +80,8 @@ def test_a_file_that_is_no_scenario_names_the_cause(project, content, message):
         ({"protocol.split": "random"}, 'Add kind = "offline"'),
         ({"protocol": {"kind": "offline", "split": "phase"}}, "marks none"),
         ({"protocol.kind": "offline", "sweep.latency.fit_s": [1, 2]}, "changes nothing offline"),
+        ({"protocol.kind": "offline", "policies.periodic.touches": True}, "touches needs the online"),
+        ({"protocol.kind": "offline", "policies": [{"name": "adaptive"}]}, "gaze needs the online"),
         ({"motion.model": "nowhere"}, "not a motion model"),
         ({"sweep.latency.fit_s": [1, -2]}, "but is -2"),
         ({"sweep.latency.fit_s": [1, 1.0]}, "lists a value twice"),

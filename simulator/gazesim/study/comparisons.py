@@ -13,6 +13,7 @@ from gazesim.study.summary import at_each_point, point_schema
 
 METRICS = ("error_cm", "triggers", "interrupted_s", "cost_cm")
 ALL_PAIRS_UP_TO = 20
+UNITS = ("session", "seed", "person")
 
 _NUMBERS = ("difference", "low", "high", "p_value", "p_holm")
 _SCHEMA = {
@@ -54,7 +55,9 @@ def compare(rows: pl.DataFrame, shared: Sequence[str] = ()) -> pl.DataFrame:
     The tests of one metric at one point are a family, which Holm's method corrects.
     """
     found = []
-    for point, runs in at_each_point(rows, shared):
+    for point, runs in at_each_point(rows, shared, [*UNITS, "variant", *METRICS, "interrupted_share"]):
+        if runs["variant"].n_unique() < 2:
+            continue
         pairing = Pairing(runs, "variant")
         count = len(pairing.columns)
         pairs = (

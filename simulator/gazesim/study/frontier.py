@@ -66,7 +66,7 @@ def lowest_costs(error: Floats, share: Floats) -> Iterator[tuple[int, float, flo
 
 
 def _contests(summary: pl.DataFrame, shared: Sequence[str]) -> Iterator[tuple[dict[str, Any], pl.DataFrame]]:
-    for point, rows in at_each_point(summary, shared):
-        buildable = rows.filter(~pl.col("hindsight")).drop_nulls(["error_cm", "interrupted_share"])
-        for rivals in buildable.partition_by("touches"):
-            yield point, rivals
+    columns = ["position", "touches", "variant", "policy", "error_cm", "interrupted_share"]
+    buildable = summary.with_row_index("position").filter(~pl.col("hindsight")).drop_nulls(columns)
+    for _, rivals in buildable.group_by("touches", maintain_order=True):
+        yield from at_each_point(rivals, shared, columns)

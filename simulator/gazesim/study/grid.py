@@ -63,6 +63,8 @@ class Grid:
         self._catalogue = Catalogue(document)
         self._points: dict[tuple[tuple[str, int], ...], Point] = {}
         self._policies: dict[tuple[str, tuple[tuple[str, int], ...]], Policy] = {}
+        self._tables: dict[object, Any] = {}
+        self._sessions: dict[tuple[str, ...], dict[str, SessionEntry]] = {}
         self.models: dict[str, tuple[MotionModel, Files | None]] = {}
         self.axes = [Axis.of(key, values) for key, values in _with_blocked(document.scenario).items()]
         if not self._entries:
@@ -118,9 +120,9 @@ class Grid:
         point = self._point(tuple((axis, at) for axis, at in choice if not axis.policy))
         policy = self._policy(label, own)
         policy.within(point.settings)
-        if point.split and (policy.touches or _searches(policy)):
+        if point.split and (online := _online_only(policy)):
             raise InputError(
-                f"policies.{label}: touches and `hindsight` need the online protocol. Remove it here."
+                f"policies.{label}: {online} needs the online protocol. Remove it, or run online."
             )
         values = ", ".join(f"{axis.key.split('.', 2)[2]}={show(axis.cells[at])}" for axis, at in own)
         cells = {axis.key: axis.cells[at] for axis, at in choice}
@@ -129,9 +131,16 @@ class Grid:
     def _point(self, choice: Choice) -> Point:
         if (name := _name(choice)) not in self._points:
             scenario = self._document.validate(self._apply(choice)) if choice else self._document.scenario
-            sessions = {entry.label: entry for entry in scenario.sessions}
+            # Equal tables become one object, which keeps a large grid small.
+            tables = {
+                key: self._tables.setdefault(table, table)
+                for key, table in scenario
+                if key in Settings.model_fields
+            }
+            recipes = tuple(entry.recipe for entry in scenario.sessions)
+            sessions = self._sessions.setdefault(recipes, {entry.label: entry for entry in scenario.sessions})
             model = self._model(scenario.motion.model)
-            self._points[name] = Point(scenario.settings(), scenario.protocol.split, sessions, model)
+            self._points[name] = Point(Settings(**tables), scenario.protocol.split, sessions, model)
         return self._points[name]
 
     def _policy(self, label: str, choice: Choice) -> Policy:
@@ -177,7 +186,12 @@ def _entry(plain: Mapping[str, Any]) -> PolicyEntry:
         return PolicyEntry.model_validate(plain)
 
 
-def _searches(policy: Policy) -> bool:
-    return (
-        _searches(policy.timing) if isinstance(policy.timing, Policy) else isinstance(policy.timing, Search)
-    )
+def _online_only(policy: Policy) -> str | None:
+    """What about a policy the offline protocol cannot do, since its triggers see motion alone."""
+    if policy.touches:
+        return "learning from touches"
+    if isinstance(policy.timing, Policy):
+        return _online_only(policy.timing)
+    if isinstance(policy.timing, Search):
+        return "a searched schedule"
+    return "a trigger that reads gaze" if "gaze" in policy.timing.load().needs else None

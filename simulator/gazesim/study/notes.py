@@ -14,10 +14,18 @@ _EVIDENCE = {
     "imu-only": "Sessions marked imu-only have no gaze, so they give prompts and no errors.",
 }
 _NAMED_AT_MOST = 8
+_MIN_IMU_COVERAGE = 0.8
 
 
-def notes(study: Study, runs: pl.DataFrame, undescribed: Mapping[str, str]) -> list[str]:
-    return [*_grounds(study, runs), *_policies(runs), *_losses(study, runs, undescribed)]
+def notes(
+    study: Study, runs: pl.DataFrame, events: pl.LazyFrame, undescribed: Mapping[str, str]
+) -> list[str]:
+    return [
+        *_grounds(study, runs),
+        *_policies(runs),
+        *_hindered(runs, events),
+        *_losses(study, runs, undescribed),
+    ]
 
 
 def left_out(study: Study) -> dict[str, str | None]:
@@ -38,7 +46,7 @@ def _grounds(study: Study, runs: pl.DataFrame) -> Iterator[str]:
     classified = "windows" in runs and runs["windows"].is_not_null().any()
     for name, (model, _) in study.grid.models.items():
         if classified and model.trained_on_modelled:
-            which = "The default SEAR-Net" if name == "default" else f"The motion model {name}"
+            which = "The default SEAR-Net" if name == "default" else f"The motion model '{name}'"
             yield f"{which} is trained on modelled people, so it is more accurate on them than on real ones."
     if study.document.scenario.allow_seen_people:
         yield "allow_seen_people is set: scores of people that a model or a search learnt from are too good."
@@ -49,6 +57,28 @@ def _policies(runs: pl.DataFrame) -> Iterator[str]:
         yield f"Hindsight, which no phone has: {labels}."
     if labels := _listed(runs.filter("touches")["variant"]):
         yield f"These assume that people look where they touch, and so stand apart: {labels}."
+
+
+def _hindered(runs: pl.DataFrame, events: pl.LazyFrame) -> Iterator[str]:
+    """What kept a policy from doing its job, and would otherwise pass for its having no effect."""
+    if "failed" not in runs:
+        return
+    if (failing := runs.filter(pl.col("failed") > 0)).height:
+        reasons = (
+            events.filter(kind="failed").group_by("reason").len().sort("len", "reason").collect()["reason"]
+        )
+        cause = f" The commonest reason: {reasons[-1].rstrip('.')}." if len(reasons) else ""
+        yield f"Calibrations failed in {failing.height} of {runs.height} runs, of {_listed(failing['policy'])}.{cause}"
+    if (idle := runs.filter(pl.col("triggers") + pl.col("failed") > 0, calibrations=0)).height:
+        yield (
+            f"No calibration went live in {idle.height} of {runs.height} runs, so they score as uncalibrated: "
+            f"{_listed(idle['policy'])}, on {_listed(idle['session'])}."
+        )
+    if (blind := runs.filter(pl.col("imu_coverage") < _MIN_IMU_COVERAGE)).height:
+        yield (
+            f"Gaps leave the IMU usable for under {_MIN_IMU_COVERAGE:.0%} of {_listed(blind['session'])}, "
+            f"so {_listed(blind['policy'])} may have missed changes there."
+        )
 
 
 def _losses(study: Study, runs: pl.DataFrame, undescribed: Mapping[str, str]) -> Iterator[str]:

@@ -99,7 +99,9 @@ class Results:
         return Bench(self._study.cache).prepare(job)
 
     def __repr__(self) -> str:
-        with pl.Config(tbl_rows=40, tbl_cols=-1, float_precision=2, tbl_hide_column_data_types=True):
+        with pl.Config(
+            tbl_rows=40, tbl_cols=-1, tbl_width_chars=200, float_precision=2, tbl_hide_column_data_types=True
+        ):
             return "\n".join([f"Results of {self.name}", str(self._headline()), *self.notes])
 
     def _repr_html_(self) -> str:

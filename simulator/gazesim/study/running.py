@@ -120,7 +120,8 @@ def _write(study: Study, failures: Mapping[str, str], out: Path, report: Report 
     try:
         with output_folder(out, "results") as folder:
             collector = Collector(study, failures, folder)
-            remarks = notes(study, collector.write(), collector.undescribed)
+            runs, events = collector.write(), pl.scan_parquet(folder / "events.parquet", glob=False)
+            remarks = notes(study, runs, events, collector.undescribed)
             manifest = _manifest(study, remarks, file_digest(folder / "runs.parquet"))
             (folder / MANIFEST).write_text(manifest.model_dump_json(indent=2), encoding="utf-8")
             if report is not None:

@@ -140,9 +140,6 @@ class Scenario(Settings):
                 raise ValueError(f"two {table} are labelled '{twice[0]}'. Give each its own `label`")
         return self
 
-    def settings(self) -> Settings:
-        return Settings(**{name: getattr(self, name) for name in Settings.model_fields})
-
     def resolved(self) -> dict[str, Any]:
         """Plain data that loads as this scenario again, with the defaults of every table filled in."""
         plain = self.model_dump(mode="json", exclude={"latency": {"__all__": {"seconds"}}})

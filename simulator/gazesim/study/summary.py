@@ -1,5 +1,6 @@
 """From runs to means over people."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import Any
@@ -32,8 +33,9 @@ def summarise(rows: pl.DataFrame, by: Sequence[str], metrics: Sequence[str]) -> 
     people = rows.group_by(*by, "person", maintain_order=True).agg(pl.col(metrics).cast(pl.Float64).mean())
     groups = people.with_row_index("row").group_by(by, maintain_order=True).agg("row", people=pl.len())
     values = people.select(metrics).to_numpy()
-    found = np.array([[mean_interval(column) for column in values[group].T] for group in groups["row"]])
-    found = found.reshape(groups.height, 3 * len(metrics))
+    found = np.empty((groups.height, 3 * len(metrics)))
+    for row, group in enumerate(groups["row"]):
+        found[row] = np.ravel([mean_interval(column) for column in values[group.to_numpy()].T])
     names = [metric + end for metric in metrics for end in ("", "_low", "_high")]
     return groups.select(*by, pl.col("people").cast(pl.Int64)).with_columns(
         pl.Series(name, column, nan_to_null=True) for name, column in zip(names, found.T, strict=True)
@@ -56,22 +58,24 @@ def summary_table(runs: pl.DataFrame) -> pl.DataFrame:
 
 
 def at_each_point(
-    table: pl.DataFrame, shared: Sequence[str]
+    table: pl.DataFrame, shared: Sequence[str], columns: Sequence[str]
 ) -> Iterator[tuple[dict[str, Any], pl.DataFrame]]:
-    """The rows that may be set against each other: one kind of evidence, split and shared sweep point.
+    """The `columns` of the rows that may be set against each other: one evidence, split and shared sweep point.
 
     A policy that a swept key does not touch has null there, and takes part at each of its values.
     """
-    names = [*shared, "split", "evidence"]
-    parts = table.with_row_index("position").partition_by(names, as_dict=True)
-    blanks = {tuple(value is None for value in key) for key in parts}
+    names, narrow = [*shared, "split", "evidence"], table.select(columns)
+    rows: dict[tuple[Any, ...], list[int]] = defaultdict(list)
+    for row, key in enumerate(table.select(names).iter_rows()):
+        rows[key].append(row)
+    blanks = {tuple(value is None for value in key) for key in rows}
     levels = (table[name].drop_nulls().unique(maintain_order=True).to_list() or [None] for name in names)
     for point in product(*levels):
         keys = {
             tuple(None if b else value for b, value in zip(blank, point, strict=True)) for blank in blanks
         }
-        if found := [parts[key] for key in keys if key in parts]:
-            yield dict(zip(names, point, strict=True)), pl.concat(found).sort("position")
+        if found := sorted(row for key in keys for row in rows.get(key, [])):
+            yield dict(zip(names, point, strict=True)), narrow[found]
 
 
 def point_schema(table: pl.DataFrame, shared: Sequence[str]) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from gazesim.study.comparisons import Pairing
+from gazesim.study.comparisons import UNITS, Pairing
 from gazesim.study.intervals import MIN_PEOPLE, mean_interval
 from gazesim.study.summary import point_schema
 
@@ -27,7 +27,8 @@ def tolerances(rows: pl.DataFrame, shared: Sequence[str], margin_cm: float) -> p
         # Camera latency leaves the estimate as it was, and shows only against where the target has got to.
         metric = "display_error_cm" if key == "latency.camera_s" else "error_cm"
         others = [*(other for other in shared if other != key), "split", "evidence", "variant", "policy"]
-        for names, runs in rows.drop_nulls(metric).partition_by(others, as_dict=True).items():
+        narrow = rows.select(*dict.fromkeys([*others, key, *UNITS, metric, *BESIDE])).drop_nulls(metric)
+        for names, runs in narrow.group_by(others, maintain_order=True):
             if runs[key].n_unique() > 1:
                 answer = _answer(runs.sort(key, maintain_order=True), key, metric, margin_cm)
                 found.append({"key": key, **dict(zip(others, names, strict=True)), **answer})
