@@ -7,14 +7,14 @@ import torch
 from torch.distributions import Categorical, Normal, kl_divergence
 
 from gazesim.motion import load_model
+from gazesim.motion.endings import Averaging, Plateau
 from gazesim.motion.examples import collect
-from gazesim.motion.loop import Plateau
 from gazesim.motion.networks import NETWORKS, adapt, restore
 from gazesim.motion.schedule import PRESETS, Schedule
 from gazesim.motion.training import train
 from gazesim.recording import save_recording
 
-QUICK = Schedule(epochs=6, batch=16)
+QUICK = Schedule(epochs=8, batch=16, learning_rate=3e-3)
 
 
 @pytest.fixture(scope="module")
@@ -87,15 +87,27 @@ def test_vade_minimises_the_evidence_lower_bound():
     assert 600 * network.loss(windows, torch.zeros(4)).item() == pytest.approx(bound.item(), abs=1e-3)
 
 
+def test_averaging_warms_up_and_leaves_out_the_first_quarter():
+    network = torch.nn.Linear(1, 1)
+    optimiser = torch.optim.SGD(network.parameters(), lr=1.0)
+    averaging, rates = Averaging(network, optimiser, steps=20), []
+    for step in range(1, 21):
+        rates.append(optimiser.param_groups[0]["lr"])
+        torch.nn.init.constant_(network.bias, step)
+        averaging.after_step()
+    assert rates == [0.2, 0.4, 0.6, 0.8, *[1] * 16]
+    assert averaging.weights["bias"].item() == (10 + 15 + 20) / 3
+
+
 def test_a_plateau_lowers_the_rate_then_stops_and_keeps_the_best():
     network = torch.nn.Linear(1, 1)
     optimiser = torch.optim.SGD(network.parameters(), lr=1.0)
-    plateau, seen = Plateau(optimiser, patience=2, min_delta=0.1), []
+    plateau, seen = Plateau(network, optimiser, patience=2, min_delta=0.1), []
     for epoch, loss in enumerate([3.0, 2.0, 1.95, 2.5, 2.2, 2.1]):
         torch.nn.init.constant_(network.bias, epoch)
-        seen.append((plateau.is_over(network, loss), optimiser.param_groups[0]["lr"]))
+        seen.append((plateau.is_over(loss), optimiser.param_groups[0]["lr"]))
     assert seen == [(False, 1), (False, 1), (False, 1), (False, 0.1), (False, 0.1), (True, 0.1)]
-    assert plateau.best_weights["bias"].item() == 1
+    assert plateau.weights["bias"].item() == 1
 
 
 @pytest.mark.parametrize("architecture", ["sear-net", "deep-clustering"])

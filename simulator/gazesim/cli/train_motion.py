@@ -34,7 +34,8 @@ def command(
     preset: Annotated[str, typer.Option(help="The schedule: fast, or paper.")] = "fast",
     epochs: Annotated[int | None, typer.Option(min=1, help="In place of the preset's number.")] = None,
     hop: Annotated[
-        int, typer.Option(min=1, help="Samples from one 200-sample window to the next: 100 is 50% overlap.")
+        int,
+        typer.Option(min=1, max=10_000, help="Samples between the starts of windows: 100 is 50% overlap."),
     ] = 50,
     seed: Annotated[int, typer.Option(help="Draws the first weights and the order of training.")] = 0,
 ) -> None:

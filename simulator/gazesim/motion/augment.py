@@ -34,7 +34,7 @@ class Augmentation:
         windows = windows @ turns.as_matrix()
         if self.noise:
             windows += rng.standard_normal(windows.shape) * self.noise * rng.random((count, 1, 1)) ** 2
-        return windows.astype(np.float32)
+        return np.asarray(windows, np.float32)
 
 
 def _stretch(examples: Examples, rows: Ints, speed: Floats, rng: np.random.Generator) -> Floats:

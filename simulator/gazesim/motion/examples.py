@@ -107,7 +107,8 @@ def _room(windows: Windows, span: Ints, hop: int) -> Ints:
     begins = np.ones(len(windows), bool)
     begins[1:] = (np.diff(windows.first) != hop) | (np.diff(span) != 0) | (np.diff(windows.segment) != 0)
     bounds = np.column_stack([windows.first[begins], windows.first[np.roll(begins, -1)] + WINDOW - 1])
-    return bounds[np.cumsum(begins) - 1]
+    room: Ints = bounds[np.cumsum(begins) - 1]
+    return room
 
 
 def _codes(values: list[str], names: tuple[str, ...]) -> Ints:

@@ -21,13 +21,13 @@ class Runner:
         self._network = fold_norms(network.eval())
 
     def classify(self, windows: Windows) -> Ints:
-        with _one_thread(), torch.inference_mode():
+        with one_thread(), torch.inference_mode():
             batches = self._embeddings(windows, np.arange(len(windows)))
             labels = [self._network.classify(batch).numpy() for batch in batches]
         return np.concatenate(labels)[: len(windows)]
 
     def embed(self, windows: Windows, rows: Ints) -> Floats:
-        with _one_thread(), torch.inference_mode():
+        with one_thread(), torch.inference_mode():
             return torch.cat(list(self._embeddings(windows, rows)))[: len(rows)].numpy()
 
     def _embeddings(self, windows: Windows, rows: Ints) -> Iterator[torch.Tensor]:
@@ -39,7 +39,8 @@ class Runner:
 
 
 @contextmanager
-def _one_thread() -> Iterator[None]:
+def one_thread() -> Iterator[None]:
+    """Sums are rounded by how they are shared out, so more threads would give other results."""
     before = torch.get_num_threads()
     torch.set_num_threads(1)
     try:

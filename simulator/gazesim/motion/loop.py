@@ -1,20 +1,23 @@
 """The one training loop of every motion model."""
 
-import copy
 import math
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.optim.lr_scheduler import OneCycleLR
+from torch.optim.swa_utils import update_bn
 
 from gazesim.arrays import Ints
 from gazesim.errors import InputError
+from gazesim.motion.endings import Averaging, Plateau
 from gazesim.motion.examples import Examples
 from gazesim.motion.networks import Clusterer, Network
 from gazesim.motion.schedule import Schedule
 from gazesim.progress import track
+
+_BATCHES_FOR_STATISTICS = 100
 
 
 def fit(
@@ -29,27 +32,10 @@ def fit(
     losses = _run(network, training, validation, schedule, max(epochs // 2, 1), rng)
     network.regroup(_embed(network, training))
     losses += _run(network, training, validation, schedule, max(epochs - epochs // 2, 1), rng)
-    network.name_clusters(_embed(network, training), training.label)
+    embedding = _embed(network, training)
+    network.regroup(embedding)
+    network.name_clusters(embedding, training.label)
     return losses
-
-
-class Plateau:
-    """Lowers the rate when the validation loss stalls, says when to stop, and keeps the best weights."""
-
-    def __init__(self, optimiser: torch.optim.Optimizer, patience: int, min_delta: float) -> None:
-        self.optimiser, self.patience, self.min_delta = optimiser, patience, min_delta
-        self.best_loss, self.stalled = math.inf, 0
-        self.best_weights: dict[str, Tensor] = {}
-
-    def is_over(self, network: torch.nn.Module, loss: float) -> bool:
-        self.stalled += 1
-        if loss < self.best_loss - self.min_delta:
-            self.best_loss, self.stalled = loss, 0
-            self.best_weights = copy.deepcopy(network.state_dict())
-        if self.stalled == self.patience:
-            for group in self.optimiser.param_groups:
-                group["lr"] *= 0.1
-        return self.stalled == 2 * self.patience
 
 
 def _run(
@@ -64,33 +50,37 @@ def _run(
         network.parameters(), schedule.learning_rate, weight_decay=schedule.weight_decay, fused=True
     )
     steps = math.ceil(len(training) / schedule.batch)
-    plateau = Plateau(optimiser, schedule.patience, schedule.min_delta) if schedule.patience else None
-    cycle = (
-        None if plateau else OneCycleLR(optimiser, schedule.learning_rate, epochs * steps + 1, pct_start=0.15)
+    ending = (
+        Plateau(network, optimiser, schedule.patience, schedule.min_delta)
+        if schedule.patience
+        else Averaging(network, optimiser, epochs * steps)
     )
     losses = []
     for _ in track(range(epochs), "Training"):
         targets, total = _targets(network, training, regroup=True), 0.0
         network.train()
-        for rows in np.array_split(rng.permutation(len(training)), steps):
-            vary = schedule.augmentation
-            windows = vary(training, rows, rng) if vary else training.windows.take(rows)
-            loss = network.loss(torch.as_tensor(windows, device=targets.device), targets[rows])
-            optimiser.zero_grad()
-            loss.backward()  # type: ignore[no-untyped-call]
-            torch.nn.utils.clip_grad_norm_(network.parameters(), 5.0, foreach=True)
-            optimiser.step()
-            if cycle:
-                cycle.step()
-            total += loss.item()
-        if not math.isfinite(total):
-            raise InputError("Training diverged. Look for wild acceleration values with `gazesim inspect`.")
+        for rows, windows in _shuffled(network, training, schedule, rng):
+            total += _step(network, optimiser, network.loss(windows, targets[rows]))
+            if isinstance(ending, Averaging):
+                ending.after_step()
         losses.append(total / steps)
-        if plateau and plateau.is_over(network, _loss(network, validation)):
+        if isinstance(ending, Plateau) and ending.is_over(_loss(network, validation)):
             break
-    if plateau:
-        network.load_state_dict(plateau.best_weights)
+    network.load_state_dict(ending.weights)
+    # Batch normalisation's running statistics trail the weights, and never saw their average.
+    batches = islice(_shuffled(network, training, schedule, rng), _BATCHES_FOR_STATISTICS)
+    update_bn((network.signal(windows) for _, windows in batches), network.encoder)
     return losses
+
+
+def _step(network: Network, optimiser: torch.optim.Optimizer, loss: Tensor) -> float:
+    if not math.isfinite(value := loss.item()):
+        raise InputError("Training diverged. Look for wild acceleration values with `gazesim inspect`.")
+    optimiser.zero_grad()
+    torch.autograd.backward(loss)
+    torch.nn.utils.clip_grad_norm_(network.parameters(), 5.0, foreach=True)
+    optimiser.step()
+    return value
 
 
 def _targets(network: Network, examples: Examples, *, regroup: bool = False) -> Tensor:
@@ -124,3 +114,12 @@ def _in_order(network: Network, examples: Examples) -> Iterator[tuple[Ints, Tens
     network.eval()
     for rows in np.array_split(np.arange(len(examples)), math.ceil(len(examples) / 128)):
         yield rows, torch.as_tensor(examples.windows.take(rows), device=network.mean.device)
+
+
+def _shuffled(
+    network: Network, examples: Examples, schedule: Schedule, rng: np.random.Generator
+) -> Iterator[tuple[Ints, Tensor]]:
+    vary = schedule.augmentation
+    for rows in np.array_split(rng.permutation(len(examples)), math.ceil(len(examples) / schedule.batch)):
+        windows = vary(examples, rows, rng) if vary else examples.windows.take(rows)
+        yield rows, torch.as_tensor(windows, device=network.mean.device)

@@ -4,19 +4,19 @@ from dataclasses import dataclass, field
 
 from gazesim.motion.augment import Augmentation
 
-_WINDOWS_SHOWN = 200_000
-_MOST_EPOCHS = 40
+_WINDOWS_SHOWN = 120_000
+_MOST_EPOCHS = 100
 
 
 @dataclass(frozen=True)
 class Schedule:
-    """Without `patience`, the rate rises and falls once over all epochs, and nobody is held out to watch it.
+    """Without `patience`, every epoch runs at one rate, and the weights are averaged.
 
     With it, training watches the loss of validation people: the rate drops tenfold after `patience` epochs
     without a gain of `min_delta`, training stops after as many again, and the best weights are kept.
     """
 
-    learning_rate: float = 3e-3
+    learning_rate: float = 1e-3
     batch: int = 64
     weight_decay: float = 0.05
     epochs: int | None = None

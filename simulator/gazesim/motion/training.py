@@ -102,11 +102,12 @@ def _learn(
 ) -> tuple[bytes, list[float]]:
     import torch
 
+    from gazesim.motion.inference import one_thread
     from gazesim.motion.loop import fit
     from gazesim.motion.networks import NETWORKS, adapt, pack
 
     training = examples.of(split.training)
-    with torch.random.fork_rng(devices=[]):
+    with one_thread(), torch.random.fork_rng(devices=[]):
         torch.manual_seed(int(rng.integers(2**63)))
         if base:
             network = adapt(base, card.classes)

@@ -5,6 +5,7 @@ successive windows. We use k-means, as the method that it extends does, so that 
 """
 
 import torch
+from threadpoolctl import threadpool_limits
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, mse_loss
 
@@ -35,7 +36,8 @@ class DeepClustering(Clusterer):
         from sklearn.cluster import KMeans
 
         self.clustering = True
-        found = KMeans(self.clusters, n_init=5, random_state=0).fit(embedding.cpu().numpy())
+        with threadpool_limits(1):
+            found = KMeans(self.clusters, n_init=5, random_state=0).fit(embedding.cpu().numpy())
         self.output.centre.copy_(torch.as_tensor(found.cluster_centers_))
 
     def loss(self, windows: Tensor, targets: Tensor) -> Tensor:

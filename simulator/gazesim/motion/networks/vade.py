@@ -32,11 +32,9 @@ class Vade(Clusterer):
 
     @torch.no_grad()
     def regroup(self, embedding: Tensor) -> None:
-        """Place the mixture, once. From then on it follows the gradient."""
+        """Refit the mixture. By its gradient alone it lags behind the encoder, and loses clusters."""
         from sklearn.mixture import GaussianMixture
 
-        if self.clustering:
-            return
         mixture = GaussianMixture(
             self.clusters, covariance_type="diag", reg_covar=0.1, n_init=5, random_state=0
         )
@@ -44,6 +42,8 @@ class Vade(Clusterer):
         self.output.weight_logit.copy_(torch.as_tensor(mixture.weights_).log())
         self.output.centre.copy_(torch.as_tensor(mixture.means_))
         self.output.log_variance.copy_(torch.as_tensor(mixture.covariances_).log())
+        if self.clustering:
+            return
         # The variances are still untrained. Wider than the clusters, they would pull them together.
         last = self.encoder[-1]
         assert isinstance(last, nn.Linear)
