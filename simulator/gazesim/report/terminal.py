@@ -14,6 +14,7 @@ from gazesim.study.sweep import show
 _MAX_ROWS = 60
 _MAX_CONTESTS = 4
 _WRAP_FROM = 24
+_SHORT_NAME = 10
 _MISSING = "-"
 
 Row = Mapping[str, Any]
@@ -27,8 +28,7 @@ def print_results(results: Results, console: Console | None = None) -> None:
             f"\n{results.name}: {evidence}, {people!s} {'person' if people == 1 else 'people'}", style="bold"
         )
         print_table(console, [_policy_row(results, row) for row in _in_point_order(results, summary)])
-        console.print(*_legend(results, summary), sep="\n")
-        for sentence in _winners(results, str(evidence)):
+        for sentence in (*_legend(results, summary), *_winners(results, str(evidence))):
             console.print(sentence)
     for (key, metric, margin_cm), answers in results.tolerances.partition_by(
         "key", "metric", "margin_cm", as_dict=True
@@ -83,12 +83,13 @@ def _in_point_order(results: Results, summary: pl.DataFrame) -> list[dict[str, A
 
 def _policy_row(results: Results, row: Row) -> dict[str, str]:
     marks = [mark for mark in ("hindsight", "touches") if row[mark]]
+    first = results.summary["variant"][0]
     lost = row["runs_failed"] + row["runs_left_out"]
     return {
         "policy": row["variant"] + "".join(f" ({mark})" for mark in marks),
         **_point(results, row),
         "error\ncm": with_interval(row["error_cm"], row["error_cm_low"], row["error_cm_high"]),
-        f"vs\n{results.summary['variant'][0]}": _against_first(results, row),
+        f"vs\n{first if len(first) <= _SHORT_NAME else 'first'}": _against_first(results, row),
         "prompts": _number(row["triggers"], 1),
         "interrupted\ns": _number(row["interrupted_s"], 0),
         "waits\ns": _number(row.get("wait_s") or None, 1),

@@ -14,6 +14,7 @@ from functools import cache
 from queue import SimpleQueue
 from typing import Any
 
+import numpy as np
 from joblib import cpu_count
 from joblib.externals.loky import ProcessPoolExecutor
 
@@ -27,7 +28,7 @@ WORKER_DIED = "the worker process died, twice. It may have run out of memory: tr
 
 _WORTH_A_WORKER_S = 6.0
 _IMPORTS_S = 4.0
-_QUICK_JOB_S = 0.02
+_EARLY_AFTER_S, _EARLY_JOBS = 0.7, 16
 _JUDGE_EVERY_S = 0.25
 _BATCH_S = 1.0
 
@@ -63,13 +64,13 @@ class _Crew:
         self._lock = threading.Lock()
         self._workers: list[Any] = []
         self.done: SimpleQueue[Outcome | BaseException] = SimpleQueue()
-        self.finished_at: list[float] = []
+        self.finished_at = [time.monotonic()]
         self.over = threading.Event()
 
     def recruit(self, processes: int) -> None:
-        began, hired = time.monotonic(), 0
+        hired = 0
         while not self.over.wait(_JUDGE_EVERY_S):
-            wanted = min(processes - 1, self._backlog.left, self._left_s(began) // _WORTH_A_WORKER_S)
+            wanted = min(processes - 1, self._backlog.left, self._left_s() // _WORTH_A_WORKER_S)
             while hired < wanted:
                 hired += 1
                 threading.Thread(target=self._feed, args=(hired,), daemon=True).start()
@@ -77,12 +78,13 @@ class _Crew:
             for worker in self._workers:
                 worker.shutdown(kill_workers=True)
 
-    def _left_s(self, began: float) -> float:
-        """How long this process would need alone. Its first two jobs carry the imports, and say little."""
-        now, finished = time.monotonic(), self.finished_at
-        if len(finished) > 2:
-            return (now - finished[1]) / (len(finished) - 2) * self._backlog.left
-        return max((now - began - _IMPORTS_S) / (len(finished) + 1), _QUICK_JOB_S) * self._backlog.left
+    def _left_s(self) -> float:
+        """How long this process would need alone. Its longest job is taken to carry the imports."""
+        durations, left = np.diff([*self.finished_at, time.monotonic()]), self._backlog.left
+        each_s = (durations.sum() - min(durations.max(), _IMPORTS_S)) / len(durations)
+        # The pace is unknown until the imports are done, and a worker that waited for that would come late.
+        is_busy = durations.sum() > _EARLY_AFTER_S and len(durations) < _EARLY_JOBS <= left
+        return float(max(each_s * left, _WORTH_A_WORKER_S * is_busy))
 
     def _feed(self, number: int) -> None:
         try:
