@@ -179,7 +179,7 @@ def test_behind_a_real_stream_the_camera_is_off_in_long_gaps_only():
     time = np.concatenate([np.arange(0, 500), np.arange(550, 1001), np.arange(5000, 5101)]) / 50
     real = real_stream(time, np.tile([9.81, 0, 0], (len(time), 1)))
     made = behind_imu(real, USER, 0)
-    assert (made.evidence, made.info.person, made.duration_s) == ("modelled-gaze", "test/4", 102)
+    assert (made.evidence, made.info.person, made.duration_s) == ("modelled-gaze", "own/4", 102)
     assert made.imu is real.imu
     np.testing.assert_allclose(made.frames.time, np.append(np.arange(600), np.arange(3000, 3060)) / 30)
     assert made.frames.scorable.mean() > 0.9

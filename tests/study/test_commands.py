@@ -79,7 +79,7 @@ def test_tune_finds_the_known_best_and_scores_it_on_other_people(project, record
     assert winner["policies"][1]["interval_s"] > 100
     held_out = gazesim.load_results("deep/tuned/held-out")
     assert held_out.summary["policy", "triggers"].rows() == [("untuned", 4), ("tuned", 1)]
-    assert sorted([*winner["tuned_on"], *held_out.sessions["person"]]) == [f"table/p{n}" for n in range(4)]
+    assert sorted([*winner["tuned_on"], *held_out.sessions["person"]]) == [f"own/p{n}" for n in range(4)]
     assert gazesim.run("deep/tuned/scenario.toml").summary["cost_cm"][1] == held_out.summary["cost_cm"][1]
     everyone = cli(
         "run", "deep/tuned/scenario.toml", "--no-report", "--set", "sessions.recorded.recording=recordings"

@@ -161,7 +161,7 @@ def test_people_that_something_has_learnt_from_are_refused_unless_asked_for(reco
     from gazesim.motion import load_model
 
     trained_on = min(load_model("default").people).partition("/")[2]
-    record("recordings/p1", vision={"trained_on": ["table/p1"]})
+    record("recordings/p1", vision={"trained_on": ["own/p1"]})
     for plain, learner in (
         (scenario("none", sessions=people(1, first_participant=int(trained_on))), "motion model 'default'"),
         (scenario("none", sessions=people(2), tuned_on=["modelled/2"]), "scenario was tuned"),

@@ -17,6 +17,8 @@ FORMAT = 1
 GRAVITY = 9.80665
 TRANSITION = "transition"
 _PAUSE_S = 5.0
+# These number their people themselves. Anywhere else one id is one person, whichever app recorded them.
+_OWN_NUMBERING = ("modelled", "hapt", "hhar", "rgbdgaze", "gazecapture")
 ACTIVITIES = ("lying", "sitting", "standing", "walking", "stairs_up", "stairs_down", "cycling", TRANSITION)
 
 Evidence = Literal["recorded", "modelled-gaze", "modelled", "imu-only"]
@@ -167,7 +169,7 @@ class Head:
 class SessionInfo(BaseModel):
     """The content of `session.json`.
 
-    `source` names the kind of origin ("hapt", "table", "modelled"). With `participant` it identifies a person.
+    `source` names the kind of origin ("hapt", "table", "modelled").
     `changes` counts whatever the import dropped or changed, by cause. `modelled` holds a modelled person's
     parameters, and `vision` what the backbone noted about the pictures.
     """
@@ -185,7 +187,7 @@ class SessionInfo(BaseModel):
     @property
     def person(self) -> str:
         """What a trained model or a tuned scenario remembers this person by."""
-        return f"{self.source}/{self.participant}"
+        return f"{self.source if self.source in _OWN_NUMBERING else 'own'}/{self.participant}"
 
 
 @dataclass(frozen=True)
