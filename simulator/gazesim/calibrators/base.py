@@ -88,6 +88,6 @@ class Calibrator:
         """
         raise NotImplementedError
 
-    def uncertainty_cm(self, frames: Observations) -> Floats | None:
-        """The part of each frame's expected error that more calibration could remove, or None if unknown."""
+    def uncertainty_cm(self, frames: Observations) -> float | None:
+        """How much error more calibration could remove in the pose of these frames, or None if unknown."""
         return None

@@ -1,6 +1,7 @@
 """A Bayesian correction in closed form, which knows how unsure it is."""
 
 from dataclasses import dataclass
+from math import pi, sqrt
 from typing import Annotated
 
 import numpy as np
@@ -36,14 +37,14 @@ class Bayes(Calibrator):
     """
 
     offset_sd: Spread = 0.8
-    passing_sd: Spread = 0.2
-    gaze_sd: Spread = 0.03
+    passing_sd: Spread = 0.1
+    gaze_sd: Spread = 0.08
     attitude_sd: Spread = 0.1
-    feature_sd: Spread = 2.0
+    feature_sd: Spread = 1.0
     passing_s: Seconds = 100.0
-    noise_s: Seconds = 0.5
+    noise_s: Seconds = 0.35
     lag_s: Annotated[float, Field(ge=0, le=1)] = 0.15
-    edge_pull: Annotated[float, Field(ge=0, le=10)] = 1.2
+    edge_pull: Annotated[float, Field(ge=0, le=10)] = 0.9
 
     def __post_init__(self) -> None:
         self._basis: Basis | None = None
@@ -74,16 +75,15 @@ class Bayes(Calibrator):
         )
         return estimates if self._on_screen is None else self._on_screen(estimates)
 
-    def uncertainty_cm(self, frames: Observations) -> Floats | None:
+    def uncertainty_cm(self, frames: Observations) -> float | None:
         if self._basis is None:
             return None
         passing = self._passing(frames.time_s)
-        basis = self._basis(frames, passing)
-        unknown = np.einsum("ij,ij->i", basis @ self._belief.covariance, basis)
-        unknown += (1 - passing**2) * self.passing_sd**2 * self._belief.prior_variance
+        basis = self._basis(frames, passing).mean(axis=0)
+        unknown = basis @ self._belief.covariance @ basis
+        unknown += (1 - passing[0] ** 2) * self.passing_sd**2 * self._belief.prior_variance
         # The mean length of a round normal error, with and without what is unknown.
-        excess: Floats = (np.sqrt(1 + unknown) - 1) * np.sqrt(np.pi / 4 * self._noise_cm2.sum())
-        return excess
+        return (sqrt(1 + unknown) - 1) * sqrt(pi / 4 * self._noise_cm2.sum())
 
     def learn_from_touch(self, frames: Observations, position: Floats) -> None:
         """A touch counts as much as it is likely to have been aimed, and not made without looking."""

@@ -5,20 +5,23 @@ import numpy as np
 from gazesim.arrays import Floats
 
 # Nobody knows beforehand how far off a tracker is for this person, so the prior comes in three widths.
-_WIDTHS = np.array([0.4, 1.0, 2.5])
+_WIDTHS = np.array([0.3, 1.0, 3.0])
+# A large offset says less about the other weights than about itself.
+_OTHER_WIDTHS = _WIDTHS**0.5
 _NOISE_PRIOR_CM, _NOISE_PRIOR_COUNT = 1.2, 10
 
 
 class Belief:
     """One filter per prior width, averaged by how well each has predicted what it then saw.
 
-    Every weight has a prior spread of 1, so a basis carries its own scale. x and y have their own weights and
+    The first weight is an offset. At the middle width each has a prior spread of 1, so a basis carries its own scale. x and y have their own weights and
     share a covariance, which is in units of each one's noise variance.
     """
 
     def __init__(self, size: int) -> None:
         self._weights = np.zeros((len(_WIDTHS), size, 2))
-        self._covariances = _WIDTHS[:, None, None] ** 2 * np.eye(size)
+        self._covariances = _OTHER_WIDTHS[:, None, None] ** 2 * np.eye(size)
+        self._covariances[:, 0, 0] = _WIDTHS**2
         self._misfit = np.full((len(_WIDTHS), 2), _NOISE_PRIOR_COUNT * _NOISE_PRIOR_CM**2)
         self._log_volume = np.zeros(len(_WIDTHS))
         self._count = _NOISE_PRIOR_COUNT
@@ -42,7 +45,7 @@ class Belief:
         self._weights[:, index] *= kept
         self._covariances[:, index] *= kept
         self._covariances[:, :, index] *= kept
-        self._covariances[:, index, index] += (1 - kept**2) * _WIDTHS**2
+        self._covariances[:, index, index] += (1 - kept**2) * _OTHER_WIDTHS**2
         self._average()
 
     def _average(self) -> None:
@@ -52,4 +55,4 @@ class Belief:
         share /= share.sum()
         self.weights: Floats = np.tensordot(share, self._weights, 1)
         self.covariance: Floats = np.tensordot(share, self._covariances, 1)
-        self.prior_variance = float(share @ _WIDTHS**2)
+        self.prior_variance = float(share @ _OTHER_WIDTHS**2)

@@ -43,7 +43,7 @@ class TouchOffset(Calibrator):
         if count > 2:
             self._offset = np.median(self._misses, axis=0) * count / (count + _PRIOR_TOUCHES)
 
-    def uncertainty_cm(self, frames: Observations) -> Floats | None:
+    def uncertainty_cm(self, frames: Observations) -> float | None:
         return self._inner.uncertainty_cm(frames)
 
     def _without_offset(self, frames: Observations) -> Floats:

@@ -82,7 +82,7 @@ class Arrivals:
         self.tracking.learn_from_touches(self.now)
         return self.tracking.predict(frames)
 
-    def uncertainty_cm(self, frames: Observations) -> Floats | None:
+    def uncertainty_cm(self, frames: Observations) -> float | None:
         if self.tracking is None:
             return None
         self.tracking.learn_from_touches(self.now)

@@ -52,7 +52,7 @@ class Tracking:
         blocks = (frames[first : first + _BLOCK] for first in range(0, len(frames), _BLOCK))
         return np.concatenate([self._checked(block) for block in blocks])
 
-    def uncertainty_cm(self, frames: Observations) -> Floats | None:
+    def uncertainty_cm(self, frames: Observations) -> float | None:
         return self._calibrator.uncertainty_cm(frames) if self._has_learnt else None
 
     def fit(self, frames: Observations, targets: Floats, activity: str | None) -> None:

@@ -1,7 +1,7 @@
 """Prompt when the calibrator expects to gain more than the interruption costs."""
 
 from dataclasses import dataclass
-from math import degrees, inf, sqrt
+from math import degrees, exp, inf, sqrt
 from typing import Annotated, ClassVar
 
 import numpy as np
@@ -15,17 +15,17 @@ from gazesim.triggers.phone import Phone
 from gazesim.triggers.records import Costs, Outcome, Request
 
 _LOOK_EVERY_S = 3.0
-_PROBES = 8
+_PROBES = 12
 
 
 @dataclass(kw_only=True)
 class Adaptive(Trigger):
     """Weighs the error that a calibration would remove over `horizon_s` against `interruption.weight_cm`.
 
-    What there is to gain, g, is how unsure the calibrator is now, less how unsure calibrations have left it. After
-    t seconds of frames, 1 / (1 / g + t / `noise_cm_s`) of that is left. The collection stops where one more second
-    no longer pays, but not before `shortest_s`. A prompt also waits until the grip has settled: the phone has
-    turned by under `settled_deg` in the last 3 s.
+    What there is to gain, g, is how unsure the calibrator has been over the last `smoothing_s`, less `floor_share`
+    of how unsure calibrations have left it. After t seconds of frames, 1 / (1 / g + t / `noise_cm_s`) of that is
+    left. The collection stops where one more second no longer pays, but not before `shortest_s`. A prompt also
+    waits until the grip has settled: the phone has turned by under `settled_deg` in the last 3 s.
     """
 
     wakes_on: ClassVar[Wake] = "alarm"
@@ -33,20 +33,26 @@ class Adaptive(Trigger):
     calibrator = "bayes"
 
     horizon_s: Annotated[float, Field(gt=0)] = 200.0
+    smoothing_s: Annotated[float, Field(gt=0)] = 12.0
+    floor_share: Annotated[float, Field(ge=0, le=2)] = 0.8
     noise_cm_s: Annotated[float, Field(gt=0)] = 0.4
-    shortest_s: Annotated[float, Field(ge=0)] = 2.0
+    shortest_s: Annotated[float, Field(ge=0)] = 4.0
     settled_deg: Annotated[float, Field(gt=0, le=180)] = 6.0
 
     def __post_init__(self) -> None:
         self._swaps = 0
-        self._floor_cm = 0.0
+        self._floor_cm = self._unsure_cm = self._looked_s = 0.0
         self._collect_s = inf
 
     def check(self, phone: Phone) -> Request | None:
         if not self._swaps or not len(probes := _probes(phone.frames(_LOOK_EVERY_S))):
             return None
-        self.score = _unsure_cm(phone, probes)
-        collect_s, gain_cm = self._best_collection(self.score - self._floor_cm, phone.costs)
+        kept = exp((self._looked_s - phone.time_s) / self.smoothing_s)
+        now_cm, self._looked_s = _unsure_cm(phone, probes), phone.time_s
+        self.score = self._unsure_cm = kept * self._unsure_cm + (1 - kept) * now_cm
+        # A pose that the person has already left is no reason to prompt.
+        to_gain_cm = min(self._unsure_cm, now_cm) - self.floor_share * self._floor_cm
+        collect_s, gain_cm = self._best_collection(to_gain_cm, phone.costs)
         if gain_cm * self.horizon_s <= phone.costs.weight_cm * (phone.costs.overhead_s + collect_s):
             return None
         if probes.attitude is not None and _turned_deg(probes.attitude) > self.settled_deg:
@@ -68,6 +74,7 @@ class Adaptive(Trigger):
         frames = phone.frames(phone.time_s - outcome.prompt_s)
         if len(probes := _probes(frames[frames.time_s <= outcome.collect_end_s], 4 * _PROBES)):
             self._floor_cm += (_unsure_cm(phone, probes) - self._floor_cm) / min(self._swaps, 2)
+        self._unsure_cm, self._looked_s = self._floor_cm, phone.time_s
 
     def _best_collection(self, to_gain_cm: float, costs: Costs) -> tuple[float, float]:
         """How long to collect, and the error that this removes."""
@@ -85,7 +92,7 @@ def _probes(frames: Observations, count: int = _PROBES) -> Observations:
 def _unsure_cm(phone: Phone, frames: Observations) -> float:
     if (uncertainty := phone.uncertainty_cm(frames)) is None:
         raise InputError("adaptive needs a calibrator that says how unsure it is. Use bayes, its default.")
-    return float(uncertainty.sum()) / len(frames)
+    return uncertainty
 
 
 def _turned_deg(attitude: Floats) -> float:

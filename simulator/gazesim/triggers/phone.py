@@ -25,7 +25,7 @@ class Inbox(Protocol):
     def frames(self) -> Observations: ...
     def touches(self) -> Touches: ...
     def estimates(self, frames: Observations) -> Floats: ...
-    def uncertainty_cm(self, frames: Observations) -> Floats | None: ...
+    def uncertainty_cm(self, frames: Observations) -> float | None: ...
 
 
 class Phone:
@@ -83,8 +83,8 @@ class Phone:
         """The live calibrator's positions for `frames`, in cm."""
         return self._inbox.estimates(frames)
 
-    def uncertainty_cm(self, frames: Observations) -> Floats | None:
-        """How much of the error at each of `frames` the live calibrator thinks removable, if it can say."""
+    def uncertainty_cm(self, frames: Observations) -> float | None:
+        """How much error the live calibrator thinks removable in the pose of `frames`, if it can say."""
         return self._inbox.uncertainty_cm(frames)
 
     def touches(self, last_s: float) -> Touches:
