@@ -66,9 +66,9 @@ PROFILES = {
         face_size=0.02,
         head_bias_deg=0.2,
         head_gain=0.02,
-        eye_offset_deg=0.8,
-        appearance_deg=0.8,
-        wander_deg=1.8,
+        eye_offset_deg=1.01,
+        appearance_deg=0.73,
+        wander_deg=1.74,
     ),
     "dynamic": User(
         grip_deg=6.0,
