@@ -121,3 +121,11 @@ def test_per_activity_uses_each_activitys_own_model_and_else_the_latest():
         (calibrator.predict(observed(gaze, activity=activity)) - gaze).mean() for activity in (0, 1, 2, -1)
     ]
     assert shifts == pytest.approx([1, 2, 2, 2], abs=0.05)
+
+
+@pytest.mark.parametrize("name", ["mlp", "bayes"])
+def test_a_gain_that_is_far_off_is_learnt(name):
+    targets, calibrator = points(150), started(CALIBRATORS[name]())
+    gaze = 3 * targets - (7, 15)
+    calibrator.fit(observed(gaze), targets)
+    assert np.hypot(*(calibrator.predict(observed(gaze)) - targets).T).mean() < 1

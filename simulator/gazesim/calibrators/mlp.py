@@ -15,6 +15,7 @@ from gazesim.recording import Head
 
 _HIDDEN = 128
 _SAME_ESTIMATE_CM = 0.01
+_USUAL_SCATTER_CM, _MOST_HASTE = 2.0, 20.0
 
 
 @dataclass(kw_only=True)
@@ -40,13 +41,15 @@ class Mlp(Replaying):
         rows, weights = self.with_replay(np.hstack([frames.features, wanted], dtype=np.float32))
         features, wanted = rows[:, :-2], rows[:, -2:]
         centre, scale = centre_and_scale(features)
-        miss = np.quantile(wanted - network(features), 0.5, axis=0, weights=weights, method="inverted_cdf")
+        misses = wanted - network(features)
+        miss = np.quantile(misses, 0.5, axis=0, weights=weights, method="inverted_cdf")
         start = Head(
             network.w1 * scale[:, None], network.b1 + centre @ network.w1, network.w2, network.b2 + miss
         )
         inputs = (features - centre) / scale
         drawn = self.tracker.rng.choice(len(rows), (self.steps, self.batch_size), p=weights / weights.sum())
-        rates = np.linspace(self.learning_rate, 0, self.steps, endpoint=False).tolist()
+        rate = self.learning_rate * (_haste(misses - miss) if self._corrects else 1)
+        rates = np.linspace(rate, 0, self.steps, endpoint=False).tolist()
         trained = descend(start, ((inputs[batch], wanted[batch]) for batch in drawn), rates)
         w1 = trained.w1 / scale[:, None]
         self._network = replace(trained, w1=w1, b1=trained.b1 - centre @ w1)
@@ -67,3 +70,8 @@ class Mlp(Replaying):
         w1 = self.tracker.rng.standard_normal((len(scale), _HIDDEN), np.float32)
         w1 /= scale[:, None] * len(scale) ** 0.5
         return Head(w1, -centre @ w1, np.zeros((_HIDDEN, 2), np.float32), np.zeros(2, np.float32))
+
+
+def _haste(misses: Floats) -> float:
+    """A correction that starts at zero moves about 1 cm in a fit: too little for a tracker whose gain is far off."""
+    return float(np.clip((np.median(np.hypot(*misses.T)) / _USUAL_SCATTER_CM) ** 2, 1, _MOST_HASTE))
