@@ -107,6 +107,14 @@ def test_a_small_study_starts_no_worker(record, scenario, monkeypatch):
     assert not gazesim.run(scenario("none", "periodic"), jobs=8).failed
 
 
+def test_a_worker_that_holds_a_long_session_is_not_restarted():
+    worker = workers._Crew(None, None)._hire()
+    first = worker.submit(os.getpid).result()
+    worker.submit(exec, "import time; time.held = b'x' * 400_000_000; time.sleep(1.1)").result()
+    assert worker.submit(os.getpid).result() == first
+    worker.shutdown()
+
+
 def test_a_script_needs_no_main_guard(study, meeting, write):
     script = """
         import gazesim, gazesim.study.workers

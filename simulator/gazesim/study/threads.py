@@ -23,7 +23,7 @@ def one_thread() -> Iterator[None]:
             yield
     finally:
         for name in ONE_THREAD:
-            del os.environ[name]
+            os.environ.pop(name, None)
         os.environ.update(environment)
         # The caller's own work should not stay slow just because we were the first to import a library.
         known, now = {pool["filepath"] for pool in loaded.info()}, ThreadpoolController()

@@ -4,6 +4,7 @@ This process starts at once. Worker processes join it only when the work left ou
 small study never pays for them. They are loky's, which never import the user's script again.
 """
 
+import math
 import os
 import signal
 import threading
@@ -16,7 +17,7 @@ from typing import Any
 
 import numpy as np
 from joblib import cpu_count
-from joblib.externals.loky import ProcessPoolExecutor
+from joblib.externals.loky import ProcessPoolExecutor, process_executor
 
 from gazesim.study.backlog import Backlog
 from gazesim.study.cache import Cache
@@ -133,6 +134,8 @@ def _start(parent: int) -> str:
 
     # Ctrl-C reaches the whole process group, and the parent answers for all.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # Loky would take torch and a long session for a leak, and restart the worker just when it is warm.
+    process_executor._MEMORY_LEAK_CHECK_DELAY = math.inf
     if os.name == "posix":
         threading.Thread(target=leave_with_parent, daemon=True).start()
     return code_digest()
