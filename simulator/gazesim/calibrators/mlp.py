@@ -15,7 +15,7 @@ from gazesim.recording import Head
 
 _HIDDEN = 128
 _SAME_ESTIMATE_CM = 0.01
-_USUAL_SCATTER_CM, _MOST_HASTE = 2.0, 20.0
+_USUAL_SCATTER_CM, _MOST_HASTE = 3.0, 20.0
 
 
 @dataclass(kw_only=True)
@@ -74,4 +74,4 @@ class Mlp(Replaying):
 
 def _haste(misses: Floats) -> float:
     """A correction that starts at zero moves about 1 cm in a fit: too little for a tracker whose gain is far off."""
-    return float(np.clip((np.median(np.hypot(*misses.T)) / _USUAL_SCATTER_CM) ** 2, 1, _MOST_HASTE))
+    return float(np.clip((np.median(np.hypot(*misses.T)) / _USUAL_SCATTER_CM) ** 3, 1, _MOST_HASTE))
