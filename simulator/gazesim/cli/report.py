@@ -29,9 +29,7 @@ def command(
     studies = [load_results(folder) for folder in folders]
     if len(studies) == 1:
         out = out or folders[0]
-        write_report(
-            studies[0], out, both_widths=True, timelines=TIMELINES if timelines is None else timelines
-        )
+        write_report(studies[0], out, complete=True, timelines=TIMELINES if timelines is None else timelines)
     else:
         out = out or Path("reports", "side-by-side")
         write_side_by_side(studies, out)

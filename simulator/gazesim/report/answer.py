@@ -22,25 +22,20 @@ def answer(view: View) -> list[str]:
     rivals = fair if fair.height else scored
     best = rivals.sort("error_cm", "triggers", maintain_order=True).row(0, named=True)
     among = " without hindsight or touches" if scored["touches"].any() else " without hindsight"
-    claim = (
-        "has a mean error of"
-        if rivals.height == 1
-        else f"has the lowest mean error{among * (rivals.height < scored.height)}:"
+    lowest = f"the lowest mean error{among if rivals.height < scored.height else ''}:"
+    first = (
+        f"“{view.label(best['variant'])}” has {lowest if rivals.height > 1 else 'a mean error of'} "
+        f"{best['error_cm']:.2f} cm, with {best['triggers']:.1f} prompts a session."
     )
-    first = f"{view.label(best['variant'])} {claim} {best['error_cm']:.2f} cm, with {best['triggers']:.1f} prompts a session."
     others = [variant for variant in rivals["variant"] if variant != best["variant"]]
     return [first, *_how_sure(view, best["variant"], others), *_price(view)]
 
 
 def _prompts_only(view: View) -> str:
-    ranked = view.summary.sort("triggers", maintain_order=True)["variant", "triggers"]
-    ends = [f"{prompts:.1f} ({view.label(variant)})" for variant, prompts in (ranked.row(0), ranked.row(-1))]
-    span = (
-        f"Prompts a session range from {ends[0]} to {ends[1]}"
-        if ranked.height > 1
-        else f"Prompts a session: {ends[0]}"
-    )
-    return f"{span}. No frame was scored, so there are no errors to rank the policies by."
+    ranked = view.summary.sort("triggers", maintain_order=True)["variant", "triggers"].rows()
+    fewest, most = (f"{count:.1f} for “{view.label(variant)}”" for variant, count in (ranked[0], ranked[-1]))
+    span = f"from {fewest} to {most}" if len(ranked) > 1 else fewest
+    return f"Prompts a session: {span}. No frame was scored, so there are no errors to rank by."
 
 
 def _how_sure(view: View, best: str, others: list[str]) -> Iterator[str]:
@@ -73,20 +68,20 @@ def _price(view: View) -> Iterator[str]:
     if not spans or view.summary.filter(hindsight=False, touches=False).height < 2:
         return
     if len(spans) == 1:
-        yield f"{spans[0][0]} has the lowest mean cost whatever an interruption is worth."
+        yield f"“{spans[0][0]}” has the lowest mean cost whatever an interruption is worth."
         return
-    turns = [f"{variant} up to {weight(stop)} cm" for variant, _, stop in spans[:-1]]
+    turns = [f"“{variant}” up to {weight(stop)} cm" for variant, _, stop in spans[:-1]]
     assumed = ""
     if view.weight_cm is not None:
         cheapest = [variant for variant, start, _ in spans if start <= view.weight_cm][-1]
-        assumed = f" At the assumed {view.weight_cm:g} cm it is {cheapest}."
+        assumed = f" At the assumed {view.weight_cm:g} cm it is “{cheapest}”."
     yield (
         "The ranking turns with the weight, the extra error that an interrupted second counts as. "
-        f"The lowest mean cost belongs to {', then '.join(turns)}, and {spans[-1][0]} above that.{assumed}"
+        f"The lowest mean cost belongs to {', then '.join(turns)}, and “{spans[-1][0]}” above that.{assumed}"
     )
 
 
 def _listed(names: pl.Series) -> str:
-    shown = names.head(_NAMED_AT_MOST).to_list()
+    shown = [f"“{name}”" for name in names.head(_NAMED_AT_MOST)]
     shown += [f"{len(names) - len(shown)} more"] * (len(names) > len(shown))
     return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))

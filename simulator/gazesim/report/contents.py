@@ -114,7 +114,7 @@ def _timelines(once: Sequence[View], most: int) -> Section:
         f"These are {len(chosen)} of the {listed.height:,} sessions. "
         f"To draw them all, run gazesim report on this folder with --timelines {listed.height}."
     ]
-    part = Part(charts=[chart for chart in charts if chart])
+    part = Part(charts=[replace(chart, one_of_many=at > 0) for at, chart in enumerate(filter(None, charts))])
     return Section("timelines", "Timelines", [part], notes if len(chosen) < listed.height else [])
 
 

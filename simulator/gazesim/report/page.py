@@ -3,12 +3,14 @@
 import json
 from base64 import b64encode
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
 
 from gazesim.report.contents import Section
+from gazesim.report.figures.chart import FORMATS
 from gazesim.report.tables.table import Best
 from gazesim.study import Results
 
@@ -17,33 +19,28 @@ _MOST_FIGURE_BYTES = 6_000_000
 _MOST_ROWS = 60
 
 
-def write_page(
-    folder: Path,
-    title: str,
-    description: str,
-    sections: Sequence[Section],
-    studies: Mapping[str, Results],
-    formats: Sequence[str],
-    widths: Sequence[int] | None,
-) -> None:
-    environment = Environment(
-        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    environment.tests["best"] = lambda cell: isinstance(cell, Best)
-    environment.filters["json"] = lambda value: json.dumps(value, indent=2, ensure_ascii=False)
-    here = files("gazesim.report")
-    page = environment.from_string((here / "page.html").read_text(encoding="utf-8")).render(
-        title=title,
-        description=description,
-        sections=sections,
-        studies=studies,
-        formats=formats,
-        widths=widths,
-        pictures=_pictures(folder, sections),
-        most_rows=_MOST_ROWS,
-        css=(here / "page.css").read_text(encoding="utf-8"),
-    )
-    (folder / "index.html").write_text(page, encoding="utf-8")
+@dataclass(frozen=True)
+class Page:
+    title: str
+    description: str
+    studies: Mapping[str, Results]
+
+    def write(self, folder: Path, sections: Sequence[Section]) -> None:
+        """The figures must be in `folder` already."""
+        jinja = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+        jinja.tests["best"] = lambda cell: isinstance(cell, Best)
+        jinja.filters["json"] = lambda value: json.dumps(value, indent=2, ensure_ascii=False)
+        here = files("gazesim.report")
+        html = jinja.from_string((here / "page.html").read_text(encoding="utf-8")).render(
+            **vars(self),
+            sections=sections,
+            formats=FORMATS,
+            written={path.name for path in (folder / "figures").iterdir()},
+            pictures=_pictures(folder, sections),
+            most_rows=_MOST_ROWS,
+            css=(here / "page.css").read_text(encoding="utf-8"),
+        )
+        (folder / "index.html").write_text(html, encoding="utf-8")
 
 
 def _pictures(folder: Path, sections: Sequence[Section]) -> dict[str, str]:

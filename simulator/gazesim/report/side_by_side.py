@@ -14,8 +14,8 @@ from gazesim.report.figures.comparison import METRICS, draw_rows
 from gazesim.report.figures.style import policy_looks
 from gazesim.report.tables.policies import measure_cells, measures
 from gazesim.report.tables.table import MISSING, Table
-from gazesim.report.text import counted, fold
-from gazesim.report.view import EVIDENCE, View, footnotes, settings, views
+from gazesim.report.text import fold
+from gazesim.report.view import EVIDENCE, View, footnotes, headcount, settings, views
 from gazesim.study import Results
 from gazesim.study.sweep import show
 
@@ -67,8 +67,7 @@ def _part(alike: Mapping[str, View], suffixed: bool) -> Part:
         f", offline (it looks ahead), {first.split} split" if first.split else ""
     )
     each = (
-        f"{name}: {counted(view.runs['person'].n_unique(), 'person', 'people')}{view.where and ', at '}{view.where}."
-        for name, view in alike.items()
+        f"{name}: {headcount(view.runs)}{view.where and ', at '}{view.where}." for name, view in alike.items()
     )
     grounds = " ".join([f"{heading}.", *each, *footnotes(labels)])
     name = "side-by-side" + (
@@ -92,7 +91,7 @@ def _chart(
         replace(styles[policy], label=f"{label} in {study}")
         for label, (policy, study) in zip(labels, data["policy", "study"].rows(), strict=True)
     ]
-    grounds += " Lines: 95% intervals over people." * data["triggers_low"].is_not_null().any()
+    grounds += " Whiskers: 95% intervals." * data["triggers_low"].is_not_null().any()
     grounds += f" Shows {_MOST_ROWS} of {data.height} rows." * (data.height > _MOST_ROWS)
     draw = partial(draw_rows, data, rows[:_MOST_ROWS], metrics)
     return Chart(name, "Each policy in each study", "Means over people.", grounds, data, draw, columns=2)

@@ -1,46 +1,67 @@
 """Users' labels as they go into figures, file names and spreadsheets."""
 
 import re
-import textwrap
 from collections.abc import Iterable
 from pathlib import Path
 
 import polars as pl
 
 _FORMULA = r"^([=+\-@\t\r])"
-_LONGEST_FILE_NAME = 60
+_LONGEST_FILE_NAME = 90
+# After a separator or between the words of a class name, but never before a footnote mark.
+_BREAKS = re.compile(r"(?<=[-_ /])(?![ †‡])|(?<=[a-z])(?=[A-Z])|(?<=[a-z][.])(?=[a-z])")
 
 
 def fold(label: str, width: int, lines: int = 3) -> str:
-    """A label on up to `lines` lines. One too long for that loses its middle, since labels differ at their ends."""
+    """A label on up to `lines` lines. One too long for that loses its middle, as labels differ at the ends."""
     label = " ".join(label.split())
     for keep in range(min(len(label), width * lines), 0, -1):
         head, tail = label[: (keep + 1) // 2], label[len(label) - keep // 2 :]
-        short = label if keep == len(label) else f"{head}…{tail}"
-        # A no-break space keeps a footnote mark with its word.
-        if len(folded := textwrap.wrap(re.sub(" ([†‡])", "\xa0\\1", short), width)) <= lines:
+        if len(folded := _wrap(label if keep == len(label) else f"{head}…{tail}", width)) <= lines:
             return "\n".join(folded)
     return label
+
+
+def fold_all(labels: Iterable[str], width: int, lines: int = 3) -> list[str]:
+    """The same for labels that must stay distinct, which get more lines if that is what it takes."""
+    labels = [" ".join(label.split()) for label in labels]
+    folded = [fold(label, width, lines) for label in labels]
+    return folded if len(set(folded)) == len(set(labels)) else fold_all(labels, width, lines + 1)
+
+
+def _wrap(text: str, width: int) -> list[str]:
+    lines = [""]
+    for word in _BREAKS.split(text):
+        for start in range(0, len(word.rstrip()), width):
+            piece = word[start:] if len(word.rstrip()) <= start + width else word[start : start + width]
+            if len((lines[-1] + piece).rstrip()) > width:
+                lines.append("")
+            lines[-1] += piece
+    return [line.rstrip() for line in lines]
 
 
 def counted(number: int, one: str, many: str | None = None) -> str:
     return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
-def file_names(labels: Iterable[str]) -> list[str]:
+def file_names(labels: Iterable[str], separator: str = "-") -> list[str]:
     """A name for each label that is safe in any folder, and distinct even where letter case is ignored."""
     names: dict[str, None] = {}
     for label in labels:
-        name = stem = re.sub(r"[^a-z0-9_]+", "-", label.lower()).strip("-")[:_LONGEST_FILE_NAME] or "unnamed"
+        name = stem = separator.join(re.findall("[a-z0-9]+", label.lower()))[:_LONGEST_FILE_NAME] or "unnamed"
         copy = 1
         while name in names:
             copy += 1
-            name = f"{stem}-{copy}"
+            name = f"{stem}{separator or 'x'}{copy}"
         names[name] = None
     return list(names)
 
 
-def write_csv(table: pl.DataFrame, path: Path) -> None:
+def as_text(cell: str) -> str:
     """A spreadsheet would run a cell that starts like a formula, so such text gets a leading apostrophe."""
+    return re.sub(_FORMULA, r"'\1", cell)
+
+
+def write_csv(table: pl.DataFrame, path: Path) -> None:
     cells = table.with_columns(pl.col(pl.String).str.replace(_FORMULA, "'$1"))
-    cells.rename(lambda name: re.sub(_FORMULA, r"'\1", name)).write_csv(path)
+    cells.rename(as_text).write_csv(path)

@@ -108,7 +108,7 @@ class View:
 
     def grounds(self, who: str | None = None, variants: Iterable[str] | None = None) -> str:
         """What the numbers rest on, to stand on the figure or under the table."""
-        who = who or counted(self.runs["person"].n_unique(), "person", "people")
+        who = who or headcount(self.runs)
         said = [f"{EVIDENCE[self.evidence]}, {who}."]
         if self.split:
             said.append(f"Offline protocol, which looks ahead; {self.split} split.")
@@ -131,12 +131,16 @@ class View:
 
     def intervals(self, drawn_as: str) -> str:
         enough = self.runs["person"].n_unique() >= MIN_PEOPLE
-        return f" {drawn_as}: 95% intervals over people." if enough else ""
+        return f" {drawn_as}: 95% intervals." if enough else ""
 
     def omissions(self, shown: "View") -> str:
         if len(shown.variants) == len(self.variants):
             return ""
         return f" Shows {len(shown.variants)} of {len(self.variants)} variants."
+
+
+def headcount(rows: pl.DataFrame) -> str:
+    return counted(rows["person"].n_unique(), "person", "people")
 
 
 def marked(variant: str, hindsight: bool, touches: bool) -> str:

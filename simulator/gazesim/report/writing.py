@@ -1,71 +1,63 @@
 """A report's files: the page, `figures/` and `tables/`."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from gazesim.folders import output_folder
 from gazesim.progress import track
 from gazesim.report.contents import Section, study_sections
-from gazesim.report.figures.chart import Columns
+from gazesim.report.figures.chart import FORMATS, WIDTH_IN
 from gazesim.report.in_place import replacing_report
-from gazesim.report.page import write_page
+from gazesim.report.page import Page
 from gazesim.report.side_by_side import named, side_by_side_sections
 from gazesim.report.text import file_names, write_csv
 from gazesim.study import Results
 
 TIMELINES = 24
 
-_FORMATS = ("pdf", "svg", "png")
-_BOTH: tuple[Columns, ...] = (1, 2)
-
 
 def write_report(
     results: Results,
     folder: str | os.PathLike[str] | None = None,
     *,
-    both_widths: bool = False,
+    complete: bool = False,
     timelines: int = TIMELINES,
 ) -> None:
     """Write the report into the results' own folder, or into another that is new or holds an earlier report.
 
-    Each figure is drawn at the width that suits it, or at both. Up to `timelines` sessions get a timeline.
+    A `complete` one has each figure at both widths. Otherwise each has the width that suits it, and the
+    timelines after the first are SVG only. Up to `timelines` sessions get one.
     """
     folder = Path(folder or results.folder)
     beside_results = folder.resolve() == results.folder
     with replacing_report(folder) if beside_results else output_folder(folder, "report") as new:
-        sections = study_sections(results, timelines)
-        about = results.name, results.manifest.description
-        _write(new, *about, sections, {results.name: results}, _BOTH if both_widths else None)
+        page = Page(results.name, results.manifest.description, {results.name: results})
+        _write(new, page, study_sections(results, timelines), complete=complete)
 
 
 def write_side_by_side(studies: Sequence[Results], folder: str | os.PathLike[str]) -> None:
     """Write one report that sets several studies next to each other."""
     by_name = named(studies)
     with output_folder(Path(folder), "report") as new:
-        _write(new, "Side by side", ", ".join(by_name), side_by_side_sections(by_name), by_name, _BOTH)
+        page = Page("Side by side", ", ".join(by_name), by_name)
+        _write(new, page, side_by_side_sections(by_name), complete=True)
 
 
-def _write(
-    folder: Path,
-    title: str,
-    description: str,
-    sections: Sequence[Section],
-    studies: Mapping[str, Results],
-    widths: Sequence[Columns] | None,
-) -> None:
+def _write(folder: Path, page: Page, sections: Sequence[Section], *, complete: bool) -> None:
     sections = _with_file_names(sections)
     parts = [part for section in sections for part in section.parts]
     for name in ("figures", "tables"):
         (folder / name).mkdir()
     for chart in track([chart for part in parts for chart in part.charts], "Drawing"):
         write_csv(chart.data, folder / "figures" / f"{chart.name}.csv")
-        for columns in widths or [chart.columns]:
-            chart.save(folder / "figures" / f"{chart.name}-{columns}col", columns, _FORMATS)
+        formats = FORMATS if complete or not chart.one_of_many else ["svg"]
+        for columns in WIDTH_IN if complete else [chart.columns]:
+            chart.save(folder / "figures" / f"{chart.name}-{columns}col", columns, formats)
     for table in (table for part in parts for table in part.tables):
         table.save(folder / "tables" / table.name)
-    write_page(folder, title, description, sections, studies, _FORMATS, widths)
+    page.write(folder, sections)
 
 
 def _with_file_names(sections: Sequence[Section]) -> list[Section]:

@@ -11,17 +11,16 @@ from matplotlib.axes import Axes
 from gazesim.recording import ACTIVITIES
 from gazesim.report.figures.chart import Chart, Drawn
 from gazesim.report.figures.parts import (
-    AXIS_LABELS,
     MOST_LINES,
     dots,
     name_columns,
     name_rows,
-    round_ticks,
     rows_height_in,
+    scale_axis,
 )
 from gazesim.report.figures.style import Look, looks
-from gazesim.report.text import fold
-from gazesim.report.view import View, distinct
+from gazesim.report.text import fold_all
+from gazesim.report.view import View, distinct, headcount
 
 _MOST_CATEGORIES = 16
 _STRIPE = "#f4f5f7"
@@ -62,9 +61,9 @@ def _by_group(view: View, metric: str) -> Chart | None:
 
 def _breakdown(view: View, shown: View, rows: pl.DataFrame, by: str, metric: str, names: list[str]) -> Chart:
     data = shown.means(rows, [by], [metric])
-    grounds = shown.grounds() + view.omissions(shown)
+    grounds = shown.grounds(headcount(rows)) + view.omissions(shown)
     if data[f"{metric}_low"].is_not_null().any():
-        grounds += shown.intervals("Lines")
+        grounds += shown.intervals("Whiskers")
     if len(names) > _MOST_CATEGORIES:
         grounds += f" Shows the first {_MOST_CATEGORIES} of {len(names)}."
     names = names[:_MOST_CATEGORIES]
@@ -93,13 +92,10 @@ def _draw(
         (ax.axvspan if upright else ax.axhspan)(
             stripe - 0.5, stripe + 0.5, color=_STRIPE, linewidth=0, zorder=0
         )
-    values = ax.yaxis if upright else ax.xaxis
-    values.set_label_text(AXIS_LABELS[metric])
-    values.set_major_locator(round_ticks(6, integer=metric == "triggers"))
-    values.grid()
+    scale_axis(ax, "y" if upright else "x", metric, 7)
     keys = [look.key() for look in styles.values()]
     if upright:
-        name_columns(ax, [fold(name, int(room_in / len(names) * 14.5)) for name in names], room_in)
+        name_columns(ax, fold_all(names, int(room_in / len(names) * 14.5)), room_in)
         return Drawn(1.75, keys)
-    name_rows(ax, labels := [fold(name, 16 if narrow else 30) for name in names])
+    name_rows(ax, labels := fold_all(names, 16 if narrow else 30))
     return Drawn(rows_height_in(labels, 0.058 * slots), keys)

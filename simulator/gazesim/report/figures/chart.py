@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import polars as pl
-from matplotlib import rc_context, style
+from matplotlib import rc_context
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -15,11 +15,12 @@ from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 from matplotlib.transforms import Bbox
 
-from gazesim.report.figures.style import MUTED, PLAIN_TEXT, SMALL, STYLE
-from gazesim.report.text import fold
+from gazesim.report.figures.style import MUTED, PLAIN_TEXT, SMALL, house_style
+from gazesim.report.text import fold_all
 
 Columns = Literal[1, 2]
-WIDTH_IN = {1: 3.33, 2: 7.0}
+WIDTH_IN: dict[Columns, float] = {1: 3.33, 2: 7.0}
+FORMATS = ("pdf", "svg", "png")
 DPI = 300
 
 _EDGE_IN = 0.04
@@ -50,7 +51,7 @@ class Drawn:
 class Chart:
     """`grounds` stands on the figure and `caption` on the page. `columns` is the width that suits it best.
 
-    `draw` is told whether it has only one column.
+    `draw` is told whether it has only one column. A quick report writes `one_of_many` for the page alone.
     """
 
     name: str
@@ -60,17 +61,18 @@ class Chart:
     data: pl.DataFrame
     draw: Callable[[Axes, bool], Drawn]
     columns: Columns = 1
+    one_of_many: bool = False
 
     def save(self, stem: Path, columns: Columns, formats: Sequence[str]) -> None:
-        with style.context(["default", STYLE]):
+        with house_style():
             figure = self.figure(columns)
             for ending in formats:
-                quick = {"pil_kwargs": {"compress_level": 3}} if ending == "png" else {}
+                quick = {"pil_kwargs": {"compress_level": 2}} if ending == "png" else {}
                 figure.savefig(f"{stem}.{ending}", dpi=DPI, metadata=_METADATA[ending], **quick)  # type: ignore[arg-type]
 
     def figure(self, columns: Columns, figure: Figure | None = None) -> Figure:
         """The figure is exactly as wide as its columns, and as high as its content needs."""
-        with style.context(["default", STYLE]):
+        with house_style():
             if figure is None:
                 figure = FigureCanvasAgg(Figure(dpi=144)).figure
             figure.set_layout_engine("none")
@@ -89,7 +91,7 @@ class Chart:
         width_in = ax.bbox.width / ax.figure.dpi
         with rc_context(PLAIN_TEXT):
             if keys := self.draw(ax, width_in < 4).keys:
-                labels = [fold(str(key.get_label()), 24) for key in keys]
+                labels = fold_all((str(key.get_label()) for key in keys), 24)
                 ax.legend(keys, labels, loc="upper left", bbox_to_anchor=(1.03, 1), fontsize="small", **_KEY)
             ax.annotate(
                 textwrap.fill(self.grounds, max(int(width_in * 19), 20)),
@@ -112,7 +114,7 @@ def _with_x_labels(ax: Axes, renderer: Any) -> Bbox:
 def _footer(figure: Figure, keys: Sequence[Artist], grounds: str) -> float:
     """Put the legend and the grounds at the foot of the figure, and return their height in inches."""
     room_in = figure.get_figwidth() - 2 * _EDGE_IN
-    letters = int(room_in * 21)
+    letters = int(room_in * 22)
     note = figure.text(_EDGE_IN, _EDGE_IN, "", transform=figure.dpi_scale_trans, va="bottom", color=MUTED)
     note.set(fontsize=SMALL, text=textwrap.fill(grounds, letters))
     while (box := note.get_window_extent()).width > room_in * figure.dpi:
@@ -125,7 +127,7 @@ def _footer(figure: Figure, keys: Sequence[Artist], grounds: str) -> float:
 
 
 def _legend(figure: Figure, keys: Sequence[Artist], bottom_in: float, room_in: float) -> Legend:
-    labels = [fold(str(key.get_label()), 44, lines=2) for key in keys]
+    labels = fold_all((str(key.get_label()) for key in keys), 48, lines=2)
     anchor = {
         "bbox_to_anchor": (figure.get_figwidth() / 2, bottom_in),
         "bbox_transform": figure.dpi_scale_trans,

@@ -8,18 +8,17 @@ from matplotlib.axes import Axes
 
 from gazesim.report.figures.chart import Chart, Drawn
 from gazesim.report.figures.parts import (
-    AXIS_LABELS,
     MOST_ROWS,
     dots,
     name_rows,
     panels,
     room_beside_in,
-    round_ticks,
     rows_height_in,
+    scale_axis,
     with_ends,
 )
 from gazesim.report.figures.style import RULE, Look, looks
-from gazesim.report.text import fold
+from gazesim.report.text import fold_all
 from gazesim.report.view import View
 
 METRICS = ("error_cm", "triggers")
@@ -34,7 +33,7 @@ def comparison(view: View) -> Chart | None:
         "Means over people. People differ, so two intervals can overlap although one policy is better for "
         "nearly everyone: the paired differences say which."
     )
-    grounds = shown.grounds() + shown.intervals("Lines") + view.omissions(shown)
+    grounds = shown.grounds() + shown.intervals("Whiskers") + view.omissions(shown)
     draw = partial(draw_rows, data, list(looks(shown).values()), metrics)
     return Chart("comparison", "Policies side by side", caption, grounds, data, draw)
 
@@ -42,7 +41,7 @@ def comparison(view: View) -> Chart | None:
 def draw_rows(
     data: pl.DataFrame, rows: Sequence[Look], metrics: Sequence[str], host: Axes, narrow: bool
 ) -> Drawn:
-    labels = [fold(look.label, 18 if narrow else 40) for look in rows]
+    labels = fold_all((look.label for look in rows), 18 if narrow else 40)
     widths = [3, 2][: len(metrics)]
     for ax, metric, width in zip(panels(host, widths=widths, gap_x=0.45), metrics, widths, strict=True):
         ax.hlines(range(len(rows)), 0, 1, RULE, linewidth=0.5, transform=ax.get_yaxis_transform(), zorder=0)
@@ -50,9 +49,7 @@ def draw_rows(
             dots(ax, [row], data[row], metric, look, upright=False)
         name_rows(ax, labels, hidden=metric != metrics[0])
         width_in = room_beside_in(labels, narrow) * width / sum(widths)
-        ax.set_xlabel("Prompts" if metric == "triggers" and width_in < 1.3 else AXIS_LABELS[metric])
-        ax.xaxis.set_major_locator(round_ticks(min(int(width_in * 3.6) + 1, 8), integer=metric == "triggers"))
-        ax.grid(axis="x")
-        if metric == "triggers":
-            ax.set_xlim(-0.05 * (end := max(ax.get_xlim()[1], 1)), end)
+        scale_axis(ax, "x", metric, min(int(width_in * 3.2) + 1, 8))
+        if metric == "triggers" and width_in < 1.3:
+            ax.set_xlabel("Prompts")
     return Drawn(max(rows_height_in(labels), 0.55))

@@ -12,8 +12,8 @@ from matplotlib.patches import Patch
 from gazesim.report.figures.chart import Chart, Drawn
 from gazesim.report.figures.parts import MOST_ROWS, name_rows, round_ticks, rows_height_in
 from gazesim.report.figures.style import MUTED
-from gazesim.report.text import fold
-from gazesim.report.view import View
+from gazesim.report.text import fold_all
+from gazesim.report.view import View, headcount
 
 _MOMENTS = ("change_s", "requested_s", "prompt_s", "collect_start_s", "collect_end_s", "ended_s")
 # Shades of one hue, since colours stand for policies.
@@ -48,10 +48,10 @@ def change_to_swap(view: View) -> Chart | None:
     )
     caption = (
         "Only changes that a prompt followed within 20 s count, so a policy that answers few can look quick. "
-        "A timer answers by chance."
+        "One that answers none has no bar, and a timer answers by chance."
     )
     grounds = (
-        shown.grounds(variants=data["variant"])
+        shown.grounds(headcount(shown.runs.drop_nulls("changes")), data["variant"])
         + " Numbers: changes answered, of all."
         + view.omissions(shown)
     )
@@ -60,7 +60,7 @@ def change_to_swap(view: View) -> Chart | None:
 
 
 def _draw(data: pl.DataFrame, names: list[str], ax: Axes, narrow: bool) -> Drawn:
-    labels, left = [fold(name, 18 if narrow else 40) for name in names], np.zeros(data.height)
+    labels, left = fold_all(names, 18 if narrow else 40), np.zeros(data.height)
     keys: list[Artist] = []
     height_in = rows_height_in(labels)
     for step, (label, colour) in _STEPS.items():

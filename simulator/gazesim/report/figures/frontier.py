@@ -8,7 +8,14 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from gazesim.report.figures.chart import Chart, Drawn
-from gazesim.report.figures.parts import AXIS_LABELS, MOST_LINES, estimates, round_ticks, segments, with_ends
+from gazesim.report.figures.parts import (
+    MOST_LINES,
+    estimates,
+    round_ticks,
+    scale_axis,
+    segments,
+    with_ends,
+)
 from gazesim.report.figures.style import INK, MUTED, Look, looks, policy_looks
 from gazesim.report.view import View
 from gazesim.study.frontier import lowest_costs, undominated
@@ -30,7 +37,7 @@ def frontier(view: View) -> Chart | None:
     data = data.with_columns(
         on_frontier=pl.col("variant").is_in(rivals["variant"].filter(unbeaten).implode())
     )
-    grounds = shown.grounds() + (shown.intervals("Lines") if few else " A point per variant.")
+    grounds = shown.grounds() + (shown.intervals("Whiskers") if few else " A point per variant.")
     draw = partial(_draw_frontier, data, key, styles)
     return Chart(
         "frontier", "Error against interruption", caption, grounds + view.omissions(shown), data, draw
@@ -79,8 +86,9 @@ def _draw_frontier(data: pl.DataFrame, key: str, styles: dict[str, Look], ax: Ax
         keys += ax.plot(
             100 * best["interrupted_share"], best["error_cm"], INK, linewidth=0.7, label="frontier"
         )
-    ax.set(xlabel="Time interrupted (%)", ylabel=AXIS_LABELS["error_cm"])
-    return _finish(ax, keys, narrow)
+    end = max(ax.get_xlim()[1], 1)
+    ax.set(xlabel="Time interrupted (%)", xlim=(-0.04 * end, end))
+    return _finish(ax, "error_cm", keys, narrow)
 
 
 def _draw_price(
@@ -91,24 +99,30 @@ def _draw_price(
     # A turn far beyond any plausible weight would squeeze the others into a corner.
     usual = max(weight_cm or 0, 1)
     end = 1.25 * max(2 * usual, *(turn for turn in turns if turn <= 10 * usual))
+    corners = np.array([*(turn for turn in turns if turn < end), end])
+    lowest = (error + share * corners[:, None]).min(axis=1)
+    least, most = data["error_cm"].to_numpy().min(), max(lowest[-1], *data["error_cm"])
+    spread = max(most - least, 0.02 * most, 0.001)
+    top = most + 0.5 * spread
     keys: list[Artist] = []
     for at, (variant, start, slope) in enumerate(data["variant", "error_cm", "interrupted_share"].rows()):
-        weights = end * np.array([0, (at + 1) / (data.height + 1), 1])
-        look = styles[variant]
-        ax.plot(weights, start + slope * weights, markevery=[1], **look.line | look.point)
-        keys.append(look.key(line=True))
+        # Each marker stands at its own place along the part of its line that shows.
+        shows_to = min(end, (top - start) / slope) if slope else end
+        weights = np.array([0, shows_to * (0.55 + 0.4 * at / data.height), end])
+        ax.plot(
+            weights, start + slope * weights, markevery=[1], **styles[variant].line | styles[variant].point
+        )
+        keys.append(styles[variant].key(line=True))
+    keys += ax.plot(corners, lowest, color=INK, alpha=0.14, linewidth=5, zorder=1, label="lowest cost")
     if weight_cm is not None:
         keys.append(ax.axvline(weight_cm, color=MUTED, linewidth=0.7, linestyle=":", label="assumed weight"))
-    top = max(float((error + share * end).min()), *data["error_cm"])
-    bottom = float(data["error_cm"].to_numpy().min())
-    spread = max(top - bottom, 0.02 * top, 0.001)
-    ax.set(xlim=(0, end), ylim=(max(bottom - 0.08 * spread, 0), top + 0.7 * spread))
-    ax.set(xlabel="Weight of an interrupted second (cm)", ylabel=AXIS_LABELS["cost_cm"])
-    return _finish(ax, keys, narrow)
+    ax.set(xlim=(0, end), ylim=(max(least - 0.08 * spread, 0), top))
+    ax.set_xlabel("Weight of an interrupted second (cm)")
+    return _finish(ax, "cost_cm", keys, narrow)
 
 
-def _finish(ax: Axes, keys: list[Artist], narrow: bool) -> Drawn:
+def _finish(ax: Axes, metric: str, keys: list[Artist], narrow: bool) -> Drawn:
     ax.xaxis.set_major_locator(round_ticks(6 if narrow else 10))
-    ax.yaxis.set_major_locator(round_ticks(6))
-    ax.grid()
+    ax.grid(axis="x")
+    scale_axis(ax, "y", metric, 7)
     return Drawn(1.75 if narrow else 2.6, keys)

@@ -10,8 +10,8 @@ from gazesim.report.figures.breakdown import in_usual_order
 from gazesim.report.figures.chart import Chart, Drawn
 from gazesim.report.figures.parts import name_rows, panels, round_ticks, rows_height_in, segments
 from gazesim.report.figures.style import INK, MUTED, activity_colours
-from gazesim.report.text import counted, fold
-from gazesim.report.view import EVIDENCE, View, distinct
+from gazesim.report.text import counted, fold, fold_all
+from gazesim.report.view import EVIDENCE, View, distinct, headcount
 
 _QUANTILES = ("low_g", "q1_g", "median_g", "q3_g", "high_g")
 _MOST_BOXES = 32
@@ -33,7 +33,7 @@ def acceleration(view: View) -> Chart | None:
         .sort(pl.col("activity").cast(pl.Enum(in_usual_order(rows["activity"]))), maintain_order=True)
     )
     grounds = (
-        f"{EVIDENCE[view.evidence]}, {counted(rows['person'].n_unique(), 'person', 'people')}. "
+        f"{EVIDENCE[view.evidence]}, {headcount(rows)}. "
         "Median, quartiles and central 99% of the samples, each averaged over people."
     )
     if data.height > 3 * _MOST_BOXES:
@@ -47,7 +47,7 @@ def acceleration(view: View) -> Chart | None:
 def _draw_boxes(data: pl.DataFrame, host: Axes, narrow: bool) -> Drawn:
     boxes = data.filter(axis="x").head(_MOST_BOXES)
     names = boxes["activity"] + ", " + boxes["group"] if data["group"].n_unique() > 1 else boxes["activity"]
-    labels = [fold(name, 20 if narrow else 44, lines=2) for name in names]
+    labels = fold_all(names, 20 if narrow else 44, lines=2)
     colours, height_in = activity_colours(boxes["activity"]), rows_height_in(labels)
     low_g, high_g = data["low_g"].to_numpy().min(), data["high_g"].to_numpy().max()
     half, at = 0.055 * len(labels) / height_in, pl.int_range(boxes.height, eager=True).to_numpy()

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import accumulate
 from math import ceil
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
@@ -26,6 +26,7 @@ MOST_ROWS = 24
 MOST_LINES = 12
 
 _LETTER_IN = 0.062
+_LEAST_SPAN_CM = 0.25
 
 
 def panels(
@@ -88,6 +89,24 @@ def round_ticks(most: int, *, integer: bool = False) -> MaxNLocator:
     return MaxNLocator(most, steps=[1, 2, 5, 10], integer=integer, min_n_ticks=2 - integer)
 
 
+def scale_axis(ax: Axes, along: Literal["x", "y"], metric: str, most_ticks: int) -> None:
+    """Label and scale the axis of a metric that is drawn already. Prompts are counted from zero."""
+    axis, (low, high) = (ax.xaxis, ax.get_xlim()) if along == "x" else (ax.yaxis, ax.get_ylim())
+    if metric == "triggers":
+        low, high = -0.05 * max(high, 1), 1.03 * max(high, 1)
+    else:
+        low, high = _widened(low, high)
+    ax.set(**{f"{along}lim": (low, high), f"{along}label": AXIS_LABELS[metric]})
+    axis.set_major_locator(round_ticks(most_ticks, integer=metric == "triggers"))
+    axis.grid(visible=True)
+
+
+def _widened(low_cm: float, high_cm: float) -> tuple[float, float]:
+    """A scale that hugs its values would make a hair's difference look large."""
+    lacking = max(_LEAST_SPAN_CM - (high_cm - low_cm), 0)
+    return low_cm - lacking / 2, high_cm + lacking / 2
+
+
 def segments(ax: Axes, x: tuple[ArrayLike, ArrayLike], y: tuple[ArrayLike, ArrayLike], **style: Any) -> None:
     """Many separate lines as one artist, which is far quicker to draw than a collection."""
     x0, x1, y0, y1, gap = np.broadcast_arrays(*x, *y, np.nan)
@@ -118,16 +137,16 @@ def heat(ax: Axes, values: Floats, scale: Normalize, colours: str, number: str |
     mesh = ax.pcolormesh(x, y, values, norm=scale, cmap=colours, edgecolors="white", linewidth=gaps)
     for row, column in np.argwhere(np.isfinite(values)) if number else []:
         value = values[row, column]
-        dark = np.dot(mesh.cmap(scale(value))[:3], [0.3, 0.59, 0.11]) < 0.5
+        dark = np.dot(mesh.cmap(scale(value))[:3], [0.3, 0.59, 0.11]) < 0.55
         style: dict[str, Any] = {"fontsize": SMALL, "color": "white" if dark else INK, "in_layout": False}
         ax.text(column, row, f"{value:{number}}", ha="center", va="center_baseline", **style)
     ax.spines[:].set_visible(False)
     return mesh
 
 
-def colour_scale(values: ArrayLike, *, from_zero: bool = False) -> Normalize:
-    low, high = 0.0 if from_zero else float(np.nanmin(values)), float(np.nanmax(values))  # type: ignore[arg-type]
-    return Normalize(low, max(high, low + 0.01))
+def colour_scale(values: Floats, metric: str) -> Normalize:
+    low, high = float(np.nanmin(values)), float(np.nanmax(values))
+    return Normalize(0, max(high, 1)) if metric == "triggers" else Normalize(*_widened(low, high))
 
 
 def colour_bar(host: Axes, mesh: QuadMesh, label: str, narrow: bool, share: float = 1) -> None:

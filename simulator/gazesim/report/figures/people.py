@@ -7,7 +7,8 @@ import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
 
-from gazesim.report.figures.chart import Chart, Drawn
+from gazesim.arrays import Floats
+from gazesim.report.figures.chart import Chart, Columns, Drawn
 from gazesim.report.figures.parts import (
     AXIS_LABELS,
     MOST_ROWS,
@@ -24,7 +25,7 @@ from gazesim.report.figures.parts import (
     rows_height_in,
 )
 from gazesim.report.figures.style import Look, looks
-from gazesim.report.text import counted, fold
+from gazesim.report.text import counted, fold, fold_all
 from gazesim.report.view import View, distinct
 
 _MOST_PEOPLE = 100
@@ -49,21 +50,21 @@ def prompts_by_person(view: View) -> Chart | None:
     counts = pivot(cells, "triggers", variant=shown.variants, column=range(who.height))
     draw = partial(_draw_counts, counts, who, list(looks(shown).values()))
     caption = "Prompts in a session, the first calibration included."
-    columns = 1 if who.height <= 8 else 2
-    return Chart("prompts-by-person", "Prompts by person", caption, grounds, data, draw, columns)  # type: ignore[arg-type]
+    columns: Columns = 1 if who.height <= 8 else 2
+    return Chart("prompts-by-person", "Prompts by person", caption, grounds, data, draw, columns)
 
 
-def _draw_counts(counts: np.ndarray, who: pl.DataFrame, rows: list[Look], ax: Axes, narrow: bool) -> Drawn:
-    labels = [fold(look.label, 18 if narrow else 30) for look in rows]
+def _draw_counts(counts: Floats, who: pl.DataFrame, rows: list[Look], ax: Axes, narrow: bool) -> Drawn:
+    labels = fold_all((look.label for look in rows), 18 if narrow else 30)
     room_in = room_beside_in(labels, narrow)
     number = ".0f" if np.allclose(counts, counts.round(), equal_nan=True) else ".1f"
     fits = room_in / who.height > 0.06 * len(f"{np.nanmax(counts):{number}}") + 0.06
-    mesh = heat(ax, counts, colour_scale(counts, from_zero=True), "Greys", number if fits else None)
+    mesh = heat(ax, counts, colour_scale(counts, "triggers"), "PuBu", number if fits else None)
     if not fits:
         colour_bar(ax, mesh, "Prompts", narrow)
         room_in -= 0.6
     name_rows(ax, labels)
-    name_columns(ax, [fold(name, 16, lines=1) for name in who["participant"]], room_in)
+    name_columns(ax, fold_all(who["participant"], 16, lines=1), room_in)
     ax.set_xlabel("Person (numbers: prompts per session)" if fits and room_in > 2.2 else "Person")
     groups = who.group_by("group", maintain_order=True).agg(first=pl.col("column").min(), size=pl.len())
     for group, first, size in groups.rows() if groups.height > 1 else []:
@@ -125,7 +126,7 @@ def _stages(view: View, runs: pl.DataFrame) -> pl.DataFrame:
 def _draw_progress(data: pl.DataFrame, sessions: list[str], look: Look, host: Axes, narrow: bool) -> Drawn:
     across = min(len(sessions), 2 if narrow else 6)
     down = ceil(len(sessions) / across)
-    titles = [fold(session, int((2.8 if narrow else 6.4) / across * 14), lines=2) for session in sessions]
+    titles = fold_all(sessions, int((2.8 if narrow else 6.4) / across * 14), lines=2)
     gap_in, height_in = 0.26 + 0.12 * line_count(titles), 0.8 if down > 1 else 1.2
     axes = panels(
         host, heights=[height_in] * down, widths=[1] * across, gap_y=gap_in, gap_x=0.13, count=len(sessions)

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
 
+from gazesim.arrays import Floats
 from gazesim.report.figures.chart import Chart, Drawn
 from gazesim.report.figures.parts import (
     AXIS_LABELS,
@@ -18,8 +19,8 @@ from gazesim.report.figures.parts import (
     pivot,
     round_ticks,
 )
-from gazesim.report.text import fold
-from gazesim.report.view import View, distinct
+from gazesim.report.text import fold_all
+from gazesim.report.view import View, distinct, headcount
 
 _WIDEST_IN = 0.85
 
@@ -63,7 +64,7 @@ def screen_error(view: View) -> Chart | None:
     )
     variants = distinct(data["variant"])
     maps = pivot(data, "error_cm", variant=variants, row=range(rows), column=range(columns))
-    grounds = shown.grounds() + view.omissions(shown)
+    grounds = shown.grounds(headcount(cells)) + view.omissions(shown)
     if screens.height > 1:
         grounds += f" Screens of {screens.height} sizes are scaled to the commonest."
     caption = "Error by the target's position, from the screen's top left corner. A blank cell had no target."
@@ -73,13 +74,11 @@ def screen_error(view: View) -> Chart | None:
     )
 
 
-def _draw(
-    maps: np.ndarray, names: list[str], screen_cm: tuple[float, float], host: Axes, narrow: bool
-) -> Drawn:
-    down = ceil(len(names) / (3 if narrow else 8))
+def _draw(maps: Floats, names: list[str], screen_cm: tuple[float, float], host: Axes, narrow: bool) -> Drawn:
+    down = ceil(len(names) / (4 if narrow else 8))
     across = ceil(len(names) / down)
     slot_in = (2.3 if narrow else 5.95) / across
-    titles = [fold(name, int(slot_in * 15.5), lines=4) for name in names]
+    titles = fold_all(names, int(slot_in * 15), lines=4)
     tallness = screen_cm[1] / screen_cm[0]
     height_in = min(slot_in / 1.12 * tallness, _WIDEST_IN * max(tallness, 2))
     gap_in = 0.12 * line_count(titles) + 0.14
@@ -87,7 +86,7 @@ def _draw(
         host, heights=[height_in] * down, widths=[1] * across, gap_y=gap_in, gap_x=0.1, count=len(names)
     )
     x, y = (np.linspace(0, side, cells + 1) for side, cells in zip(screen_cm, maps.shape[:0:-1], strict=True))
-    scale = colour_scale(maps)
+    scale = colour_scale(maps, "error_cm")
     for at, (ax, errors, title) in enumerate(zip(axes, maps, titles, strict=True)):
         mesh = ax.pcolormesh(x, y, errors, norm=scale, cmap="magma_r", edgecolors="face", linewidth=0.1)
         ax.set(title=title, aspect="equal", anchor="N", ylim=(y[-1], 0))

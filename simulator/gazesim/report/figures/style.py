@@ -1,12 +1,15 @@
 """How figures look, and which colour and marker each policy has."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from itertools import cycle
 from typing import Any
 
+from matplotlib import style
 from matplotlib.lines import Line2D
 
+from gazesim.report.figures.font import font_families
 from gazesim.report.view import View, distinct, marked
 from gazesim.study import Results
 
@@ -15,8 +18,7 @@ SMALL = 6.5
 
 # Labels are the user's text, never TeX.
 PLAIN_TEXT: dict[Any, Any] = {"text.parse_math": False, "text.usetex": False}
-STYLE: dict[Any, Any] = PLAIN_TEXT | {
-    "font.family": "DejaVu Sans",
+_STYLE: dict[Any, Any] = PLAIN_TEXT | {
     "font.size": 7,
     "text.color": INK,
     "axes.labelsize": 7.5,
@@ -96,6 +98,11 @@ class Look:
     def key(self, *, line: bool = False, point: bool = True) -> Line2D:
         drawn = (self.line if line else {"linestyle": ""}) | (self.point if point else {})
         return Line2D([], [], label=self.label, **drawn)
+
+
+def house_style() -> AbstractContextManager[None]:
+    """The report's style, whatever the user's own Matplotlib settings are."""
+    return style.context(["default", _STYLE | {"font.family": font_families()}])
 
 
 def policy_looks(studies: Sequence[Results]) -> dict[str, Look]:

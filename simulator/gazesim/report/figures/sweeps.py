@@ -24,12 +24,12 @@ from gazesim.report.figures.parts import (
     panels,
     pivot,
     room_beside_in,
-    round_ticks,
     rows_height_in,
+    scale_axis,
     with_ends,
 )
 from gazesim.report.figures.style import Look, policy_looks
-from gazesim.report.text import fold
+from gazesim.report.text import fold, fold_all
 from gazesim.report.view import View, distinct, swept_keys
 from gazesim.study.sweep import show
 
@@ -47,7 +47,7 @@ def sweep(view: View, key: str) -> Chart | None:
     data = shown.summary.select("policy", key, "people", *with_ends(*metrics))
     bands = data.drop_nulls(key)["policy"].n_unique() <= _MOST_BANDS
     grounds = _grounds(shown) + (
-        shown.intervals("Bands" if data[key].dtype.is_numeric() else "Lines") * bands
+        shown.intervals("Bands" if data[key].dtype.is_numeric() else "Whiskers") * bands
     )
     if data[key].has_nulls():
         grounds += " Level lines: policies that this setting does not touch."
@@ -118,11 +118,9 @@ def _draw_lines(
             shift = 0.3 * ((at + 0.5) / len(parts) - 0.5)
             _draw_line(ax, rows, key, _levels(data[key]), shift, metric, styles[policy], bands)
         _scale(ax, data[key], 2.7 if narrow or abreast else 6.4)
-        ax.set_ylabel("Prompts" if metric == "triggers" and len(heights) > 1 else AXIS_LABELS[metric])
-        ax.yaxis.set_major_locator(round_ticks(5))
-        ax.grid(axis="y")
-        if metric == "triggers":
-            ax.set_ylim(-0.04 * (top := max(ax.get_ylim()[1], 1)), 1.04 * top)
+        scale_axis(ax, "y", metric, 6)
+        if metric == "triggers" and len(heights) > 1:
+            ax.set_ylabel("Prompts")
         if abreast or ax is axes[-1]:
             ax.set_xlabel(_axis_label(key, 42))
         else:
@@ -157,22 +155,21 @@ def _draw_line(
 
 
 def _scale(ax: Axes, column: pl.Series, room_in: float) -> None:
-    """Values that span orders of magnitude get a logarithmic axis, which may still start from 0."""
+    """Values that span orders of magnitude get a logarithmic axis, which may start from 0. Ticks stand at values."""
     levels = _levels(column)
     if not column.dtype.is_numeric():
         letters = max(int(room_in / len(levels) * 14), 12)
-        name_columns(ax, [fold(show(level), letters) for level in levels], room_in)
-    elif levels[0] >= 0 and levels[-1] > 25 * (least := levels[0] or levels[1]) and len(levels) <= 12:
+        name_columns(ax, fold_all(map(show, levels), letters), room_in)
+        return
+    if levels[0] >= 0 and levels[-1] > 15 * (least := levels[0] or levels[1]) and len(levels) <= 12:
         ax.set_xscale("symlog", linthresh=least, linscale=0.4)
         ax.xaxis.set_minor_locator(NullLocator())
-        spots = ax.xaxis.get_transform().transform(np.array(levels, float))
-        spots_in, kept = room_in * spots / (spots[-1] - spots[0]), [0]
-        for at in range(1, len(levels)):
-            letters = len(show(levels[at]) + show(levels[kept[-1]]))
-            kept += [at] * bool(spots_in[at] - spots_in[kept[-1]] > 0.035 * letters + 0.06)
-        ax.set_xticks([levels[at] for at in kept], [show(levels[at]) for at in kept])
-    else:
-        ax.xaxis.set_major_locator(round_ticks(7, integer=column.dtype.is_integer()))
+    spots = ax.xaxis.get_transform().transform(np.array(levels, float))
+    spots_in, kept = 0.9 * room_in * spots / (spots[-1] - spots[0]), [0]
+    for at in range(1, len(levels)):
+        letters = len(show(levels[at]) + show(levels[kept[-1]]))
+        kept += [at] * bool(spots_in[at] - spots_in[kept[-1]] > 0.035 * letters + 0.08)
+    ax.set_xticks([levels[at] for at in kept], [show(levels[at]) for at in kept])
 
 
 def _draw_maps(
@@ -183,9 +180,9 @@ def _draw_maps(
     down = ceil(len(maps) / (1 if narrow else 3))
     across = ceil(len(maps) / down)
     step = ceil(len(rows) / 20)
-    labels = [fold(show(level), 16) if at % step == 0 else "" for at, level in enumerate(rows)]
+    labels = ["" if at % step else label for at, label in enumerate(fold_all(map(show, rows), 16))]
     room_in = (room_beside_in(labels, narrow) - 0.85) / (1.06 * across)
-    titles = [fold(styles[policy].label, int(room_in * 15)) for policy in policies[:_MOST_MAPS]]
+    titles = fold_all((styles[policy].label for policy in policies[:_MOST_MAPS]), int(room_in * 15))
     height_in, gap_in = max(rows_height_in(labels) / step, 0.9), 0.12 * line_count(titles) + 0.12
     axes = panels(
         host, heights=[height_in] * down, widths=[1] * across, gap_y=gap_in, gap_x=0.06, count=len(maps)
@@ -193,14 +190,14 @@ def _draw_maps(
     number = (
         (".1f" if metric == "triggers" else ".2f") if room_in / len(columns) > 0.27 and step == 1 else None
     )
-    scale = colour_scale(maps)
+    scale = colour_scale(maps, metric)
     for at, (ax, values, title) in enumerate(zip(axes, maps, titles, strict=True)):
         mesh = heat(ax, values, scale, "magma_r", number)
         name_rows(ax, labels, hidden=at % across > 0)
         ax.set(title=title, xticks=[], ylabel="" if at % across else _axis_label(y, int(height_in * 17)))
         if at + across >= len(maps):
             letters = max(int(room_in / len(columns) * 14), 12)
-            name_columns(ax, [fold(show(level), letters) for level in columns], room_in)
+            name_columns(ax, fold_all(map(show, columns), letters), room_in)
             ax.set_xlabel(_axis_label(x, int(room_in * 15)))
     total_in = down * height_in + (down - 1) * gap_in
     colour_bar(host, mesh, fold(AXIS_LABELS[metric], int(height_in * 15)), narrow, height_in / total_in)

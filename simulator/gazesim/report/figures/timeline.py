@@ -16,7 +16,7 @@ from matplotlib.ticker import MaxNLocator
 from gazesim.report.figures.chart import Chart, Drawn
 from gazesim.report.figures.parts import name_rows, panels, rows_height_in, segments
 from gazesim.report.figures.style import INK, MUTED, RULE, Look, activity_colours, looks
-from gazesim.report.text import fold
+from gazesim.report.text import fold, fold_all
 from gazesim.report.view import View, distinct
 
 _MOST_POLICIES = 12
@@ -125,7 +125,7 @@ def _errors(seconds: pl.DataFrame, step_s: int, end_s: float) -> pl.DataFrame:
 def _draw(story: _Story, host: Axes, narrow: bool) -> Drawn:
     present = distinct(story.data["series"])
     lanes = [name for name in ("true", "predicted") if name in present]
-    labels = [fold(look.label, 16 if narrow else 26) for look in story.looks.values()]
+    labels = fold_all((look.label for look in story.looks.values()), 16 if narrow else 26)
     wanted = [
         (0.8 * ("accel_x" in present), _draw_acceleration),
         (0.15 * len(lanes), partial(_draw_activities, lanes)),

@@ -7,7 +7,7 @@ import polars as pl
 from gazesim.report.figures.breakdown import in_usual_order
 from gazesim.report.tables.policies import labels
 from gazesim.report.tables.table import Best, Table, number, numbers, with_sd
-from gazesim.report.view import View, distinct
+from gazesim.report.view import View, distinct, headcount
 
 _ERRORS = ["error_cm", "error_sd_cm"]
 _CELLS = "Mean error in cm, with the SD over frames in brackets, both averaged over people."
@@ -24,7 +24,7 @@ def error_by_activity(view: View) -> Table | None:
     cells = {"Policy": labels(view, view.summary)}
     cells |= {name: _error_column(view, found) for name, found in (columns | {overall: view.summary}).items()}
     data = pl.concat([data, view.summary.with_columns(activity=pl.lit(overall)).select(data.columns)])
-    caption = f"{view.grounds()} {_CELLS} {_BOLD}"
+    caption = f"{view.grounds(headcount(rows))} {_CELLS} {_BOLD}"
     return Table("table-3-error-by-activity", "Error by activity", caption, cells, data)
 
 

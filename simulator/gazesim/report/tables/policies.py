@@ -6,7 +6,7 @@ import polars as pl
 
 from gazesim.report.figures.parts import with_ends
 from gazesim.report.tables.table import MISSING, Table, interval, number, numbers
-from gazesim.report.view import View
+from gazesim.report.view import View, headcount
 from gazesim.study.sweep import show
 
 _HEADLINE = ("error_cm", "triggers", "interrupted_s", "wait_s", "cost_cm")
@@ -26,8 +26,10 @@ def headline(view: View) -> Table | None:
         "" if difference is None else number(difference, sign="+") + "*" * bool(significant)
         for difference, significant in data["difference", "significant"].rows()
     ]
-    error, spread, *rest = measure_cells(data).items()
-    cells = dict([("Policy", labels(view, data)), error, spread, (f"Against {first} (cm)", against), *rest])
+    error, spread, prompts, *rest = measure_cells(data).items()
+    cells = dict(
+        [("Policy", labels(view, data)), error, spread, prompts, (f"Against {first} (cm)", against), *rest]
+    )
     caption = f"{view.grounds()} Means over people, per session.{_assumed(view)}"
     return Table("policies", "Policies", caption + f" {_STAR}" * data["significant"].any(), cells, data)
 
@@ -49,13 +51,13 @@ def differences(view: View) -> Table | None:
         return None
     cells = {
         "Policy": labels(view, data),
-        "Less": [view.label(variant) for variant in data["baseline"]],
+        "Minus": [view.label(variant) for variant in data["baseline"]],
         unit: [number(value, sign="+") for value in data["difference"]],
         "95% interval": [interval(*ends) for ends in data["low", "high"].rows()],
         "p (Holm)": [p_value(p) for p in data["p_holm"]],
         "Break-even weight (cm)": [weight(value) for value in data["break_even_weight_cm"]],
     }
-    caption = f"{view.grounds()} Each person is compared with themself. Intervals are per pair; p is corrected for all pairs."
+    caption = f"{view.grounds()} Paired by person. Only p is corrected for the number of pairs."
     if view.has("cost_cm"):
         caption += " Without a break-even weight, one of the two costs less at every weight."
     return Table("differences", "Paired differences", caption, cells, data, labels=2)
@@ -102,7 +104,10 @@ def detection(view: View) -> Table | None:
     cells = {"Policy": labels(view, data)} | {
         head: numbers(data[name], form) for head, (name, form) in columns.items()
     }
-    caption = f"{view.grounds()} Means over people, per session. A prompt answers a true change of the 20 s before it."
+    grounds = view.grounds(headcount(view.runs.drop_nulls("changes")))
+    caption = (
+        f"{grounds} Means over people, per session. A prompt answers a true change of the 20 s before it."
+    )
     return Table("detection", "Following changes of activity", caption, cells, data)
 
 

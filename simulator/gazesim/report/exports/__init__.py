@@ -1,0 +1,1 @@
+"""Runs in other tools' formats. Results keep no frames, so each run is replayed."""

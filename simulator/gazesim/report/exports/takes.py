@@ -1,0 +1,96 @@
+"""Choosing runs to export, and replaying them exactly as the study did."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from gazesim.engine import Replay, Session, replay
+from gazesim.errors import InputError, suggest
+from gazesim.metrics import measure
+from gazesim.progress import track
+from gazesim.recording import Recording
+from gazesim.report.view import EVIDENCE, distinct, select
+from gazesim.study import Results
+from gazesim.study.sweep import show
+
+
+@dataclass(frozen=True)
+class Run:
+    """`about` is its row of runs.parquet."""
+
+    about: dict[str, Any]
+    replay: Replay
+
+    @property
+    def description(self) -> str:
+        marks = " Uses hindsight." * self.about["hindsight"] + " Learns from touches." * self.about["touches"]
+        return f"{self.about['variant']}, run {self.about['run']}.{marks}"
+
+
+@dataclass(frozen=True)
+class Take:
+    """The runs of one session under one seed and sweep point, and what they rest on."""
+
+    session: str
+    recording: Recording
+    runs: list[Run]
+    grounds: str
+
+
+def choose(
+    results: Results, sessions: Sequence[str], policies: Sequence[str], numbers: Sequence[int]
+) -> pl.DataFrame:
+    """The runs with these numbers, or else those of the first seed at the sweep point that the report shows."""
+    if results.offline:
+        raise InputError(
+            f"{results.folder} is of the offline protocol, which has no single timeline to export."
+        )
+    runs = results.runs
+    if beyond := [number for number in numbers if not 0 <= number < runs.height]:
+        raise InputError(f"{results.folder} has no run {beyond[0]}. Its runs go from 0 to {runs.height - 1}.")
+    if numbers:
+        runs = runs.filter(pl.col("run").is_in(numbers))
+    else:
+        shown = (select(results, evidence=kind).one_per_policy() for kind in distinct(runs["evidence"]))
+        runs = pl.concat(view.keep(runs) for view in shown).filter(seed=runs["seed"][0]).sort("run")
+    for column, wanted in (("session", sessions), ("policy", policies)):
+        valid = distinct(results.runs[column])
+        if unknown := [name for name in wanted if name not in valid]:
+            raise InputError(f"{results.folder} has no {column} '{unknown[0]}'. {suggest(unknown[0], valid)}")
+        runs = runs.filter(pl.col(column).is_in(wanted or valid))
+    if (runs := runs.filter(status="ok")).is_empty():
+        raise InputError(
+            f"{results.folder} has no such run that did not fail. See runs.parquet for those it has."
+        )
+    return runs
+
+
+def takes(results: Results, runs: pl.DataFrame) -> Iterator[Take]:
+    for group in track(runs.partition_by("session", "seed", *results.shared), "Exporting"):
+        session: Session | None = None
+        done = []
+        for about in group.to_dicts():
+            run = results.prepare(about["run"])
+            # The first run's session holds the motion model's outputs for the others.
+            session = session or run.session
+            done.append(
+                Run(about, replay(session, run.trigger, run.calibrator, run.settings, touches=run.touches))
+            )
+            _check_same(results, done[-1])
+        point = "".join(f", {key} = {show(about[key])}" for key in results.shared if about[key] is not None)
+        source = f"Session {about['session']} of {results.name}, seed {about['seed']}{point}."
+        grounds = f"{EVIDENCE[about['evidence']]}. {source}"
+        yield Take(about["session"], run.session.recording, done, grounds)
+
+
+def _check_same(results: Results, run: Run) -> None:
+    again = measure(run.replay).row
+    for name in ("triggers", "calibrations", "frames_scored", "interrupted_s", "error_cm"):
+        if not math.isclose(again[name] or 0, run.about[name] or 0, rel_tol=1e-4):
+            raise InputError(
+                f"run {run.about['run']} of {results.folder} now gives another {name}, so the code has changed "
+                "since. Run the study again, and export that."
+            )

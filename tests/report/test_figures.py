@@ -1,0 +1,148 @@
+from itertools import combinations
+
+import matplotlib.pyplot as plt
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+
+from gazesim import InputError, report
+from gazesim.report.contents import study_sections
+from gazesim.report.figures import breakdown, delay, people, screen
+from gazesim.report.figures.style import house_style, policy_looks
+from gazesim.report.figures.timeline import timeline
+from gazesim.report.text import file_names, fold_all
+
+
+def charts(results):
+    return [chart for one in study_sections(results, 3) for part in one.parts for chart in part.charts]
+
+
+def drawn_texts(figure, monkeypatch):
+    found, draw = [], Text.draw
+
+    def record(text, renderer):
+        draw(text, renderer)
+        if text.get_visible() and text.get_text():
+            found.append((text.get_text(), text.get_window_extent(renderer)))
+
+    with monkeypatch.context() as patch, house_style():
+        patch.setattr(Text, "draw", record)
+        figure.canvas.draw()
+    return found
+
+
+@pytest.mark.parametrize("study", ["crowded", "mixed", "offline"])
+def test_no_text_overlaps_or_is_cut_off(study, request, monkeypatch):
+    faults = []
+    for chart in charts(request.getfixturevalue(study)):
+        assert chart.data.height, chart.name
+        for columns, width_in in ((1, 3.33), (2, 7.0)):
+            figure = chart.figure(columns)
+            assert figure.get_figwidth() == width_in
+            texts, page = drawn_texts(figure, monkeypatch), figure.bbox
+            cut = [text for text, box in texts if not (page.contains(*box.min) and page.contains(*box.max))]
+            hits = [(a, b) for (a, one), (b, two) in combinations(texts, 2) if one.padded(-0.5).overlaps(two)]
+            faults += [(chart.name, columns, fault) for fault in cut + hits]
+    assert faults == []
+
+
+def test_each_figure_says_what_it_rests_on_and_evidence_is_not_pooled(mixed, monkeypatch):
+    by_name = {chart.name: chart for chart in charts(mixed)}
+    assert "error_cm" not in by_name["comparison-imu-only"].data
+    assert "frontier-imu-only" not in by_name
+    for name, chart in by_name.items():
+        assert ("Modelled" in chart.grounds) == ("model" in name)
+    texts = drawn_texts(by_name["frontier-modelled"].figure(1), monkeypatch)
+    assert "Modelled data, 1 person." in [text for text, _ in texts]
+
+
+def test_activities_are_averaged_within_a_person_first(known):
+    data = breakdown.error_by_activity(report.select(known)).data.filter(variant="none")
+    assert data["activity"].to_list() == ["sitting", "walking"]
+    assert data["error_cm"].to_list() == pytest.approx([(2 + 6) / 2, (3 + 9) / 2], abs=1e-5)
+
+
+def test_the_time_from_change_to_swap_is_split_into_its_steps(known):
+    """The change is at 20 s and the prompt at 23. The last frame has arrived when the collection ends."""
+    row = delay.change_to_swap(report.select(known)).data.row(0, named=True)
+    steps = [row[f"{step}_s"] for step in ("noticing", "waiting", "reaction", "collecting", "fitting")]
+    assert (row["variant"], row["answered"], row["changes"]) == ("schedule", 3, 3)
+    assert steps == pytest.approx([3, 0, 1, 5, 1])
+
+
+def test_a_timeline_has_the_prompts_and_errors_of_its_session(known):
+    chart = timeline(report.select(known), "b1")
+    prompts = chart.data.filter(series="prompt", variant="schedule")
+    assert prompts["start_s", "end_s"].rows() == [(0, 7), (23, 30)]
+    errors = chart.data.filter(series="error_cm", variant="none")["value"]
+    assert errors.to_list() == pytest.approx([6] * 20 + [9] * 20, abs=1e-5)
+    assert "† Uses hindsight" in chart.grounds
+
+
+def test_the_screen_map_has_x_across_and_y_down(known):
+    """Within a cell, person a misses by 2 to 3 cm on average and b by 6 to 9."""
+    data = screen.screen_error(report.select(known)).data.filter(variant="none")
+    assert data["x_cm"].unique().sort().to_list() == [0.875, 2.625, 4.375, 6.125]
+    assert (data["y_cm"].min(), data["y_cm"].max()) == (1, 13)
+    assert data["error_cm"].is_between(3.999, 6.001).all()
+
+
+def test_prompts_are_counted_per_person(known):
+    data = people.prompts_by_person(report.select(known)).data.filter(variant="schedule")
+    assert data["participant", "triggers", "runs"].rows() == [("a", 2, 2), ("b", 2, 1)]
+
+
+def test_a_sweep_is_shown_at_the_scenarios_own_value_or_else_its_first(crowded):
+    assert report.select(crowded).point == {"latency.fit_s": 0, "calibration.duration_s": 5}
+    assert report.select(crowded, at={"latency.fit_s": 4}).runs["latency.fit_s"].unique().to_list() == [4]
+    with pytest.raises(InputError, match=r"Valid names: 0, 0\.1, 4"):
+        report.select(crowded, at={"latency.fit_s": 3})
+
+
+def test_ten_policies_have_ten_colours_which_stay_with_their_names(crowded, known):
+    looks = policy_looks([crowded])
+    assert len({look.colour for look in looks.values()}) == 10
+    assert looks["oracle"] == policy_looks([known])["oracle"]
+
+
+@pytest.mark.parametrize("name", sorted(name for name in report.__all__ if name.startswith("plot_")))
+def test_each_figure_draws_on_the_users_axes(name, crowded, monkeypatch):
+    figure = Figure(figsize=(14, 9), layout="constrained")
+    ax, other = figure.subplots(1, 2)
+    if name == "plot_clusters":
+        with pytest.raises(InputError, match="offline protocol"):
+            report.plot_clusters(crowded, ax)
+        return
+    assert getattr(report, name)(report.select(crowded, policies=_FEW), ax) is ax
+    assert any(panel.has_data() for panel in (ax, *ax.child_axes))
+    assert not other.has_data()
+    assert any("Modelled data" in text.get_text() for text in ax.texts)
+    figure.draw_without_rendering()
+
+
+_FEW = ["none", "oracle", "periodic_with_a_long_name_every_10_seconds_and_a_linear_fit"]
+
+
+def test_without_axes_a_figure_is_made(known):
+    ax = report.plot_frontier(known)
+    plt.close(ax.figure)
+    assert ax.get_ylabel() == "Error (cm)"
+    none = known.summary.filter(pl.col("policy") == "none")["error_cm"][0]
+    assert [[0, none]] in [line.get_xydata().tolist() for line in ax.lines]
+
+
+@given(st.lists(st.text("ab_- A.†", max_size=60), min_size=1, max_size=4), st.integers(4, 30))
+def test_folded_labels_fit_and_stay_distinct(labels, width):
+    folded = fold_all(labels, width)
+    assert max(len(line) for label in folded for line in label.split("\n")) <= width
+    assert len(set(folded)) == len({" ".join(label.split()) for label in labels})
+
+
+@given(st.lists(st.text("aA./\\-2<", max_size=5), max_size=8))
+def test_file_names_are_plain_and_distinct(labels):
+    names = file_names(labels)
+    assert len(set(names)) == len(labels)
+    assert all(name.replace("-", "").isalnum() and name == name.lower() for name in names)
