@@ -39,14 +39,14 @@ def test_labels_that_touch_are_one_run_and_labels_apart_are_not(person):
 
 def test_a_recording_without_a_labelled_window_adds_nobody(person):
     examples = collect([labelled(person(1)), person(2, seconds=1), person(3)], hop=100)
-    assert (examples.people, len(examples)) == (("lab/3",), 15)
+    assert (examples.people, len(examples)) == (("own/3",), 15)
 
 
 def test_statistics_leave_out_unlabelled_time_and_other_people(person):
     examples = collect(
         [labelled(person(1), (0, 12, "lying"), (12, 24, "sitting")), person(2, ["waving"])], 50
     )
-    mean, sd = examples.of(["lab/1"]).statistics()
+    mean, sd = examples.of(["own/1"]).statistics()
     np.testing.assert_allclose(mean, [0, 3.5, -1.4], atol=0.02)
     np.testing.assert_allclose(sd, [1, 3.5, 8.4], atol=0.02)
 
@@ -85,13 +85,13 @@ def test_the_only_person_with_an_activity_is_not_held_out(person):
         recordings = [
             person(number, ["lying", "waving" if number == waver else "sitting"]) for number in range(3)
         ]
-        assert f"lab/{waver}" in split_people(collect(recordings, 50), None, validate=False).training
+        assert f"own/{waver}" in split_people(collect(recordings, 50), None, validate=False).training
 
 
 def test_people_are_found_as_users_type_them(person):
-    examples = collect([person(4), person("P7"), person(9), person(9, source="home")], hop=200)
-    assert split_people(examples, ["04", "p7", "home/9"], validate=False).training == ("lab/9",)
-    with pytest.raises(InputError, match="home/9 or lab/9"):
+    examples = collect([person(4), person("P7"), person(9), person(9, source="hapt")], hop=200)
+    assert split_people(examples, ["04", "p7", "hapt/9"], validate=False).training == ("own/9",)
+    with pytest.raises(InputError, match="hapt/9 or own/9"):
         split_people(examples, ["9"], validate=False)
 
 

@@ -36,7 +36,7 @@ def test_every_model_learns_plain_activities(architecture, people, person, tmp_p
     assert trained.scores.macro_f1 > 0.95
     trained.save(tmp_path / "model")
     model, stranger = load_model(tmp_path / "model"), collect([person(5)], hop=200)
-    assert model.people == {"lab/1", "lab/2", "lab/3"}
+    assert model.people == {"own/1", "own/2", "own/3"}
     assert (model.classes, model.trained_on_modelled) == (("lying", "sitting", "walking"), False)
     assert model.classify(stranger.windows).tolist() == [0, 0, 0, 1, 1, 1, 2, 2, 2]
 
@@ -116,7 +116,7 @@ def test_the_papers_preset_remembers_its_validation_people(architecture, people)
         people, architecture, test_participants=["1"], schedule=replace(PRESETS["paper"], epochs=2)
     )
     assert (len(trained.split.training), len(trained.split.validation)) == (2, 1)
-    assert trained.model.people == {"lab/2", "lab/3", "lab/4"}
+    assert trained.model.people == {"own/2", "own/3", "own/4"}
 
 
 def test_adapting_keeps_the_encoder_and_the_classes_in_common():
@@ -146,14 +146,14 @@ def test_the_command_scores_new_people_and_refuses_known_ones(cli, folder, tmp_p
     done = cli("train", "motion", folder, folder / "lab-2", "--out", tmp_path / "model", *options)
     assert "Macro F1 1.000" in done.stdout
     metrics = json.loads((tmp_path / "model/metrics.json").read_text())
-    assert (metrics["macro_f1"], metrics["people"]["test"]) == (1, ["lab/2", "lab/3"])
+    assert (metrics["macro_f1"], metrics["people"]["test"]) == (1, ["own/2", "own/3"])
     # Two people, each counted once, with five windows at this hop in each 12 s activity.
     assert metrics["confusion"] == (10 * np.eye(3)).tolist()
 
     again = ["--out", tmp_path / "again", "--from", tmp_path / "model", "--test-participants", 1]
     refused = cli("train", "motion", folder, *again)
     assert refused.returncode == 2
-    assert "was trained on lab/1" in refused.stderr
+    assert "was trained on own/1" in refused.stderr
 
 
 @pytest.mark.parametrize(

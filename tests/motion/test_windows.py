@@ -112,3 +112,11 @@ def test_a_window_exists_with_its_last_sample_and_never_changes(hz, hop, seed):
         np.testing.assert_array_equal(early.end, due.end)
         np.testing.assert_array_equal(early.segment, due.segment)
         np.testing.assert_array_equal(early.take(EVERY), due.take(EVERY))
+
+
+@pytest.mark.parametrize(("hz", "delay_ms"), [(40, 0), (130, 102.5)])
+def test_a_long_stream_has_no_seams(hz, delay_ms):
+    time = ticks(np.arange(700 * hz) / hz)
+    rows = slide(time, tone(time, 0.7), hop=200).take(EVERY).reshape(-1, 3)
+    grid = np.arange(len(rows)) * 20 * MS
+    np.testing.assert_allclose(rows[20:], tone(grid - delay_ms * MS, 0.7)[20:], atol=0.01)

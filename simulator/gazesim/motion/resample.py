@@ -1,7 +1,7 @@
 """Two causal ways from a stream's own stamps to a 50 Hz grid.
 
 In both, the value at a grid time depends on no sample after the first one stamped at or past that time.
-`time` and `grid` are nanoseconds from the stream's first sample.
+`time` and `grid` are nanoseconds from the stream's first sample, and `grid` may be any stretch of the whole.
 """
 
 import numpy as np
@@ -35,16 +35,19 @@ def low_pass(time: Ints, accel: Floats, grid: Ints) -> Floats:
     passes what is under 14 Hz and stops what is over 26 Hz, which a 50 Hz grid would fold onto the gait.
     """
     cell = PERIOD // _OVERSAMPLING
-    edges = np.arange(0, grid[-1] + 1, cell, dtype=np.float64)
-    stamps = time.astype(np.float64)
+    history = min(grid[0] // cell, len(_TAPS))
+    start = grid[0] - history * cell
+    edges = np.arange(start, grid[-1] + 1, cell, dtype=np.float64)
+    rows = slice(np.searchsorted(time, start, side="right") - 1, np.searchsorted(time, grid[-1]) + 1)
+    stamps = time[rows].astype(np.float64)
     half_steps = np.diff(stamps) / (2 * cell)
-    area = np.zeros(len(time))
+    area = np.zeros(len(stamps))
     values = np.zeros((3, len(grid)), np.float32)
-    for axis, total in zip(accel.T, values, strict=True):
+    for axis, total in zip(accel[rows].T, values, strict=True):
         np.add(axis[1:], axis[:-1], out=area[1:])
         area[1:] *= half_steps
         means = np.diff(np.interp(edges, stamps, np.cumsum(area, out=area)))
-        cells = np.concatenate([np.full(len(_TAPS), axis[0]), means], dtype=np.float32)
+        cells = np.concatenate([np.full(len(_TAPS) - history, axis[0]), means], dtype=np.float32)
         phases = [cells[phase::_OVERSAMPLING].copy() for phase in range(_OVERSAMPLING)]
         for index, tap in enumerate(_TAPS):
             shift, phase = divmod(index, _OVERSAMPLING)

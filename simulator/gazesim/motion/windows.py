@@ -13,6 +13,8 @@ MAX_GAP_S = 0.25
 SPAN = (WINDOW - 1) * PERIOD
 # Up to 55 Hz only what lies above 22 Hz can fold, and the margin keeps a jittery 50 Hz stream unfiltered.
 _MOST_UNFILTERED = 220
+# Rows resampled at a time, so that the working arrays of a long stream stay in the cache.
+_BLOCK = 16_384
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,8 @@ def slide(time: Ints, accel: Floats, hop: int) -> Windows:
         fast = last - np.searchsorted(stamps, grid[first]) >= _MOST_UNFILTERED
         for resample, chosen in ((interpolate, ~fast), (low_pass, fast)):
             if chosen.any():
-                samples.append(resample(stamps, values, grid))
+                blocks = np.split(grid, range(_BLOCK, len(grid), _BLOCK))
+                samples += [resample(stamps, values, block) for block in blocks]
                 first[chosen] += stored
                 stored += len(grid)
         columns.append(np.stack([first, end + time[start], last + start, np.full(len(end), segment)]))
