@@ -73,8 +73,8 @@ PROFILES = {
     "dynamic": User(
         grip_deg=6.0,
         grip_change_rate=1.5,
-        eye_offset_deg=2.8,
-        appearance_deg=2.4,
-        wander_deg=2.2,
+        eye_offset_deg=2.86,
+        appearance_deg=3.29,
+        wander_deg=1.88,
     ),
 }
