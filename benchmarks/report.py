@@ -57,9 +57,7 @@ def time_play() -> None:
         * (next(at for at, text in terminal.written if event_line(event) in text) - started - event.time_s)
         for event in events
     ]
-    print(
-        f"play: {len(events)} events in {PLAYED_S} s reached the terminal {min(late_ms):.0f} to {max(late_ms):.0f} ms late"
-    )
+    print(f"play: {len(events)} events in {PLAYED_S} s came {min(late_ms):.0f} to {max(late_ms):.0f} ms late")
 
 
 if __name__ == "__main__":

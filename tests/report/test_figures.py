@@ -102,6 +102,15 @@ def test_a_sweep_is_shown_at_the_scenarios_own_value_or_else_its_first(crowded):
         report.select(crowded, at={"latency.fit_s": 3})
 
 
+def test_a_policys_swept_setting_is_held_at_its_default(study_of):
+    sessions = [
+        {"participants": 1, "user": {"frame_hz": 8}, "script": [{"activity": "lying", "duration_s": 12}]}
+    ]
+    sweep = {"policies.periodic.interval_s": [10, 30], "policies.periodic.calibrator.replay_ratio": [0, 0.7]}
+    view = report.select(study_of([], [{"name": "periodic"}], sessions=sessions, sweep=sweep))
+    assert view.one_per_policy().variants == ["periodic (interval_s=30, calibrator.replay_ratio=0.7)"]
+
+
 def test_ten_policies_have_ten_colours_which_stay_with_their_names(crowded, known):
     looks = policy_looks([crowded])
     assert len({look.colour for look in looks.values()}) == 10

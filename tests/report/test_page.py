@@ -10,6 +10,7 @@ import gazesim
 from gazesim.folders import RECEIPT, check_replaceable
 from gazesim.report import page as page_module
 from gazesim.report.figures.chart import Chart
+from gazesim.report.side_by_side import side_by_side_sections
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
@@ -144,3 +145,9 @@ def test_studies_stand_side_by_side_by_evidence(copy, mixed, cli, tmp_path):
     assert "policies.schedule.at" in (tmp_path / "both" / "tables" / "settings.csv").read_text(
         encoding="utf-8"
     )
+
+
+def test_a_policys_rows_stay_together_across_studies(copy, known):
+    studies = {"one": known, "two": gazesim.load_results(copy)}
+    (table,) = side_by_side_sections(studies)[0].parts[0].tables
+    assert [row[:2] for row in table.rows[:3]] == [("none", "one"), ("none", "two"), ("schedule", "one")]

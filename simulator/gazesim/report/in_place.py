@@ -19,7 +19,7 @@ def replacing_report(folder: Path) -> Iterator[Path]:
     The receipt follows, so that `gazesim run` can still replace the folder. The user's own files stay.
     """
     _check_ours(folder, ["index.html"])
-    with tempfile.TemporaryDirectory(prefix=".gazesim-partial-", dir=folder) as scratch:
+    with tempfile.TemporaryDirectory(prefix=".gazesim-partial-", dir=folder.resolve().parent) as scratch:
         yield Path(scratch)
         new = {path.relative_to(scratch).as_posix() for path in Path(scratch).rglob("*") if path.is_file()}
         ours = _check_ours(folder, new)

@@ -103,7 +103,7 @@ class Dashboard:
     def at(self, now_s: float) -> Panel:
         labels, end_s = self._recording.labels, self._recording.duration_s
         rows = {
-            "activity": Text((labels and labels.at(now_s)) or "unlabelled"),
+            "activity": Text((labels and labels.at(min(now_s, end_s - 0.001))) or "unlabelled"),
             "votes": Text(self._votes(now_s)),
             "novelty": Text(self._score(now_s)),
             "calibration": self._state(now_s),

@@ -15,7 +15,7 @@ from gazesim.report.figures.style import policy_looks
 from gazesim.report.tables.policies import measure_cells, measures
 from gazesim.report.tables.table import MISSING, Table
 from gazesim.report.text import fold
-from gazesim.report.view import EVIDENCE, View, footnotes, headcount, settings, views
+from gazesim.report.view import EVIDENCE, View, distinct, footnotes, headcount, settings, views
 from gazesim.study import Results
 from gazesim.study.sweep import show
 
@@ -61,7 +61,7 @@ def _part(alike: Mapping[str, View], suffixed: bool) -> Part:
         ],
         how="diagonal_relaxed",
     )
-    data = data.sort(pl.int_range(pl.len()).min().over("variant"), maintain_order=True)
+    data = data.sort(pl.col("variant").cast(pl.Enum(distinct(data["variant"]))), maintain_order=True)
     labels = [alike[study].label(variant) for study, variant in data["study", "variant"].rows()]
     heading = EVIDENCE[first.evidence] + (
         f", offline (it looks ahead), {first.split} split" if first.split else ""

@@ -3,15 +3,18 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from inspect import signature
 from typing import Any
 
 import polars as pl
 
+from gazesim.calibrators import CALIBRATORS
 from gazesim.errors import InputError, suggest
 from gazesim.report.text import counted
 from gazesim.study import MIN_PEOPLE, Results, summarise
 from gazesim.study.dotted import flatten
 from gazesim.study.sweep import show
+from gazesim.triggers import TRIGGERS
 
 EVIDENCE = {
     "recorded": "Recorded data",
@@ -203,9 +206,27 @@ def _one_of(wanted: Any, what: str, valid: list[Any]) -> Any:
 
 
 def _usual_point(results: Results, keys: Iterable[str]) -> dict[str, Any]:
-    written = settings(results)
-    values = {key: distinct(results.summary[key]) for key in keys}
-    return {key: written[key] if written.get(key) in swept else swept[0] for key, swept in values.items()}
+    written, point = settings(results), {}
+    for key in keys:
+        swept = distinct(results.summary[key])
+        own = written[key] if key in written else _default(results, key)
+        point[key] = swept[swept.index(own) if own in swept else 0]
+    return point
+
+
+def _default(results: Results, key: str) -> Any:
+    """What a built-in trigger or calibrator would use for a setting that the scenario only sweeps."""
+    table, label, *inner = [*key.split("."), ""]
+    if table != "policies" or (variants := results.summary.filter(policy=label)["variant"]).is_empty():
+        return None
+    policy = results.manifest.policies[variants[0]]
+    if inner[0] == "calibration":
+        return settings(results).get(f"calibration.{inner[1]}")
+    kind: type | None = TRIGGERS.get(policy["name"])
+    if inner[0] == "calibrator":
+        kind, inner = CALIBRATORS.get(policy["calibrator"]["name"]), inner[1:]
+    setting = signature(kind).parameters.get(inner[0]) if kind else None
+    return setting and setting.default
 
 
 def settings(results: Results) -> dict[str, Any]:

@@ -13,9 +13,9 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
-from matplotlib.transforms import Bbox
+from matplotlib.transforms import Bbox, ScaledTranslation
 
-from gazesim.report.figures.style import MUTED, PLAIN_TEXT, SMALL, house_style
+from gazesim.report.figures.style import MUTED, SMALL, STYLE, house_style
 from gazesim.report.text import fold_all
 
 Columns = Literal[1, 2]
@@ -83,16 +83,19 @@ class Chart:
         return figure
 
     def plot(self, ax: Axes | None) -> Axes:
-        """Draw on the user's Axes, in their style, or else on a new figure as in the report."""
+        """Draw on the user's Axes, which keeps its own style, or else on a new figure as in the report."""
         if ax is None:
             from matplotlib import pyplot
 
             return self.figure(self.columns, pyplot.figure(dpi=144)).axes[0]
         width_in = ax.bbox.width / ax.figure.dpi
-        with rc_context(PLAIN_TEXT):
-            if keys := self.draw(ax, width_in < 4).keys:
+        with rc_context(STYLE):
+            if keys := self.draw(ax, width_in < 4.5).keys:
                 labels = fold_all((str(key.get_label()) for key in keys), 24)
-                ax.legend(keys, labels, loc="upper left", bbox_to_anchor=(1.03, 1), fontsize="small", **_KEY)
+                beside = ax.transAxes + ScaledTranslation(0.35, 0, ax.figure.dpi_scale_trans)
+                ax.legend(
+                    keys, labels, loc="upper left", bbox_to_anchor=(1, 1), bbox_transform=beside, **_KEY
+                )
             ax.annotate(
                 textwrap.fill(self.grounds, max(int(width_in * 19), 20)),
                 xy=(0, 0),
@@ -107,7 +110,7 @@ class Chart:
 
 
 def _with_x_labels(ax: Axes, renderer: Any) -> Bbox:
-    boxes = (panel.xaxis.get_tightbbox(renderer) for panel in (ax, *ax.child_axes) if panel.axison)  # type: ignore[attr-defined]
+    boxes = (panel.xaxis.get_tightbbox(renderer) for panel in (ax, *ax.child_axes) if panel.axison)
     return Bbox.union([ax.bbox, *(box for box in boxes if box)])
 
 
@@ -160,5 +163,5 @@ def _fit(figure: Figure, ax: Axes, drawn: Drawn, footer_in: float) -> None:
         area = Bbox.from_bounds(left, footer_in + bottom, plot_width_in, plot_height_in)
         ax.set_position(Bbox(area.get_points() / (width_in, height_in)))
         if not last and (box := ax.get_tightbbox()):
-            x0, y0, x1, y1 = box.extents / figure.dpi
+            x0, y0, x1, y1 = (pixels / figure.dpi for pixels in box.extents)
             margins = (area.x0 - x0, area.y0 - y0, x1 - area.x1, y1 - area.y1)

@@ -33,10 +33,9 @@ def frontier(view: View) -> Chart | None:
     few = data.height <= MOST_LINES
     key, styles = ("variant", looks(shown)) if few else ("policy", policy_looks([view.results]))
     rivals = _rivals(data)
-    unbeaten = undominated(*rivals["error_cm", "interrupted_share"].to_numpy().T) if rivals.height else []
-    data = data.with_columns(
-        on_frontier=pl.col("variant").is_in(rivals["variant"].filter(unbeaten).implode())
-    )
+    if rivals.height:
+        rivals = rivals.filter(undominated(*rivals["error_cm", "interrupted_share"].to_numpy().T))
+    data = data.with_columns(on_frontier=pl.col("variant").is_in(rivals["variant"].implode()))
     grounds = shown.grounds() + (shown.intervals("Whiskers") if few else " A point per variant.")
     draw = partial(_draw_frontier, data, key, styles)
     return Chart(

@@ -72,7 +72,8 @@ def clusters(view: View) -> Chart | None:
         "Marker shape: the Gaussian mixture's cluster. t-SNE's axes have no unit."
     )
     caption = (
-        "Do motion patterns separate better in features or in raw samples? Figure 3 of the MAC-Gaze paper."
+        "Motion in features and in raw samples, as in Figure 3 of the MAC-Gaze paper. In many dimensions BIC "
+        "favours few clusters whatever the data, so judge the separation by colour too."
     )
     return Chart("clusters", "Motion patterns", caption, grounds, data, partial(_draw_clusters, data), 2)
 

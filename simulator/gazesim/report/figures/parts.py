@@ -154,7 +154,7 @@ def colour_bar(host: Axes, mesh: QuadMesh, label: str, narrow: bool, share: floa
     gap, width = (0.035, 0.035) if narrow else (0.018, 0.016)
     ax = host.inset_axes((1 + gap, 1 - share, width, share))
     bar = host.figure.colorbar(mesh, cax=ax, label=label, ticks=round_ticks(5))
-    bar.outline.set_visible(False)  # type: ignore[operator]
+    bar.outline.set_visible(False)
     if bar.solids is not None:
         bar.solids.set(rasterized=False, edgecolor="face")
 

@@ -16,9 +16,10 @@ from gazesim.study import Results
 INK, MUTED, RULE = "#1f2328", "#59636e", "#e4e7eb"
 SMALL = 6.5
 
-# Labels are the user's text, never TeX.
-PLAIN_TEXT: dict[Any, Any] = {"text.parse_math": False, "text.usetex": False}
-_STYLE: dict[Any, Any] = PLAIN_TEXT | {
+STYLE: dict[Any, Any] = {
+    # Labels are the user's text, never TeX.
+    "text.parse_math": False,
+    "text.usetex": False,
     "font.size": 7,
     "text.color": INK,
     "axes.labelsize": 7.5,
@@ -102,7 +103,7 @@ class Look:
 
 def house_style() -> AbstractContextManager[None]:
     """The report's style, whatever the user's own Matplotlib settings are."""
-    return style.context(["default", _STYLE | {"font.family": font_families()}])
+    return style.context(["default", STYLE | {"font.family": font_families()}])
 
 
 def policy_looks(studies: Sequence[Results]) -> dict[str, Look]:

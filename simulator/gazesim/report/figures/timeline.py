@@ -60,7 +60,7 @@ def timeline(view: View, session: str) -> Chart | None:
         step_s = next((step for step in _ERROR_STEPS_S if end_s / step <= _MOST_ERROR_POINTS), 3600)
         data = pl.concat([data, _errors(seconds, step_s, end_s)], how="diagonal_relaxed")
         whose = ", under the final calibrator" if view.split else ""
-        grounds += f" Error is averaged over {step_s} s{whose}."
+        grounds += f" Error is averaged over {step_s}\xa0s{whose}."
     if view.results.runs["seed"].n_unique() > 1:
         grounds += f" Seed {runs['seed'][0]}."
     present = {variant: look for variant, look in looks(shown).items() if variant in runs["variant"]}
