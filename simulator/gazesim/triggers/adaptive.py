@@ -78,7 +78,8 @@ class Adaptive(Trigger):
 
     def _best_collection(self, to_gain_cm: float, costs: Costs) -> tuple[float, float]:
         """How long to collect, and the error that this removes."""
-        to_gain_cm = max(to_gain_cm, 1e-9)
+        if to_gain_cm <= 1e-9:
+            return self.shortest_s, 0.0
         paying_s = sqrt(self.noise_cm_s * self.horizon_s / costs.weight_cm) if costs.weight_cm else inf
         collect_s = min(max(paying_s - self.noise_cm_s / to_gain_cm, self.shortest_s), costs.duration_s)
         return collect_s, to_gain_cm - 1 / (1 / to_gain_cm + collect_s / self.noise_cm_s)

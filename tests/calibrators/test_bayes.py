@@ -1,0 +1,89 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.stats import truncnorm
+
+from gazesim.calibrators import Bayes, Observations
+from gazesim.calibrators.basis import Basis, Spreads
+from gazesim.calibrators.belief import Belief
+from gazesim.calibrators.on_screen import OnScreen
+from tests.calibrators.test_calibrators import observed, points, started
+
+
+def in_pose(pose, start_s=0, count=150, bias=0.0):
+    """Frames whose features hold a pose, and their targets."""
+    rng = np.random.default_rng(start_s)
+    targets = points(count, seed=start_s)
+    features = (1 + np.eye(4)[pose] * 3).astype(np.float32) * np.ones((count, 1), np.float32)
+    frames = observed(targets + bias + rng.normal(0, 0.3, (count, 2)), features)
+    return replace(frames, time_s=start_s + frames.time_s), targets
+
+
+def test_learning_in_two_steps_equals_learning_at_once():
+    rng = np.random.default_rng(0)
+    basis, misses = rng.standard_normal((12, 5)), rng.standard_normal((12, 2))
+    at_once, in_steps = Belief(5), Belief(5)
+    at_once.learn(basis, misses, np.eye(12))
+    for rows in (slice(5), slice(5, 12)):
+        in_steps.learn(basis[rows], misses[rows], np.eye(len(basis[rows])))
+    assert in_steps.weights == pytest.approx(at_once.weights)
+    assert in_steps.covariance == pytest.approx(at_once.covariance)
+
+
+def test_plenty_of_data_gives_least_squares():
+    rng = np.random.default_rng(0)
+    basis, belief = rng.standard_normal((600, 3)), Belief(3)
+    misses = basis @ rng.standard_normal((3, 2)) + rng.standard_normal((600, 2))
+    belief.learn(basis, misses, np.eye(600))
+    assert belief.weights == pytest.approx(np.linalg.lstsq(basis, misses)[0], abs=0.01)
+    assert belief.covariance == pytest.approx(np.linalg.inv(basis.T @ basis), abs=1e-4)
+
+
+@pytest.mark.parametrize("features", [True, False])
+def test_the_quick_product_is_the_basis_times_the_weights(features):
+    rng = np.random.default_rng(0)
+    stored = rng.random((50, 9), np.float32) if features else None
+    frames = Observations(np.arange(50.0), points(50), rng.random((50, 3)), stored, np.arange(50))
+    basis, passing = Basis(frames[:20], Spreads(1, 2, 3, 4, 5)), rng.random(50)
+    weights = rng.standard_normal((basis.size, 2))
+    assert basis.times(weights, frames, passing) == pytest.approx(basis(frames, passing) @ weights, abs=1e-4)
+
+
+def test_an_estimate_moves_to_the_mean_of_a_truncated_normal():
+    estimates, screen, noise = np.array([[-1, 7.5], [3.5, 16], [6, 1]]), np.array([7, 15]), np.array([1, 2])
+    expected = truncnorm.mean(-estimates / noise, (screen - estimates) / noise, estimates, noise)
+    assert OnScreen((7, 15), noise)(estimates) == pytest.approx(expected, abs=0.05)
+
+
+def test_each_pose_keeps_its_own_correction():
+    calibrator = started(Bayes(lag_s=0))
+    for start_s, (pose, bias) in zip((0, 100), ((0, 1.0), (1, -1.0)), strict=True):
+        calibrator.fit(*in_pose(pose, start_s, bias=bias))
+    frames, targets = in_pose(0, 200, bias=1.0)
+    assert np.abs((calibrator.predict(frames) - targets).mean(axis=0)).max() < 0.15
+
+
+def test_it_is_unsure_in_a_new_pose_until_it_has_calibrated_there():
+    calibrator = started(Bayes())
+    calibrator.fit(*in_pose(0))
+    known, new = (calibrator.uncertainty_cm(in_pose(pose, 60)[0]) for pose in (0, 1))
+    calibrator.fit(*in_pose(1, 120))
+    assert new > 5 * max(known, calibrator.uncertainty_cm(in_pose(1, 180)[0]))
+
+
+def test_eyes_that_trail_the_dot_are_not_taken_for_an_offset():
+    time = np.arange(150) / 30
+    dot = np.column_stack([np.ones(150), 3 * time])
+    eyes = np.column_stack([np.ones(150), 3 * np.maximum(time - 0.15, 0)])
+    calibrator, frames = started(Bayes()), replace(observed(eyes), time_s=time)
+    calibrator.fit(frames, dot)
+    assert calibrator.predict(frames) == pytest.approx(eyes, abs=1e-6)
+
+
+def test_touches_teach_an_offset_though_a_quarter_are_blind():
+    calibrator, looked_at = started(Bayes()), points(80)
+    tapped = np.where(np.arange(80)[:, None] % 4 == 0, points(80, seed=1), looked_at)
+    for second, (look, tap) in enumerate(zip(looked_at, tapped, strict=True)):
+        calibrator.learn_from_touch(replace(observed(look[None] + 1), time_s=np.array([second * 1.0])), tap)
+    assert np.hypot(*(calibrator.predict(observed(looked_at + 1)) - looked_at).T).mean() < 0.25
