@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import matplotlib
 import numpy as np
 import pytest
@@ -91,6 +93,15 @@ def offline(study_of):
     recordings = [drifting(name, name, misses, imu=False) for name, misses in (("a", [1, 2]), ("b", [3, 6]))]
     policies = [{"name": "none"}, {"name": "one-off", **LINEAR}, {"name": "oracle", **LINEAR}]
     return study_of(recordings, policies, protocol={"kind": "offline", "split": "random"})
+
+
+@pytest.fixture(scope="session")
+def odd(study_of):
+    """A phone and a tablet, and activities named like a table's own headings."""
+    phone, tablet = (drifting(name, name, [1, 2], ("Policy", "All frames")) for name in "ab")
+    tablet = replace(tablet, info=tablet.info.model_copy(update={"screen_cm": (24, 16)}))
+    policies = [{"name": "periodic", **LINEAR}, {"name": "none"}]
+    return study_of([tablet, phone], policies)
 
 
 @pytest.fixture(scope="session")

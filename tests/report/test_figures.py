@@ -90,6 +90,12 @@ def test_the_screen_map_has_x_across_and_y_down(known):
     assert data["error_cm"].is_between(3.999, 6.001).all()
 
 
+def test_screens_of_two_sizes_share_the_coarser_grid(odd):
+    chart = screen.screen_error(report.select(odd))
+    assert chart.data["column"].unique().sort().to_list() == [0, 1, 2, 3]
+    assert "Screens of 2 sizes" in chart.grounds
+
+
 def test_prompts_are_counted_per_person(known):
     data = people.prompts_by_person(report.select(known)).data.filter(variant="schedule")
     assert data["participant", "triggers", "runs"].rows() == [("a", 2, 2), ("b", 2, 1)]

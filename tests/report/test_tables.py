@@ -24,6 +24,12 @@ def test_table_3_has_means_over_people_and_no_bold_for_hindsight(known):
     assert table.rows[2][0] == "oracle †"
 
 
+def test_an_activity_may_be_named_like_a_heading(odd):
+    table = paper.error_by_activity(report.select(odd))
+    assert table.header == ["Policy", "Policy", "All frames", "All frames"]
+    assert table.rows[1] == ("none", "1.00 (0.00)", "2.00 (0.00)", "1.50 (0.50)")
+
+
 def test_table_4_has_the_calibration_in_columns_and_the_test_in_rows(offline):
     table = paper.one_off_matrix(report.select(offline))
     matrix = offline.table("matrix").join(offline.runs, on="run").filter(policy="one-off", split="random")

@@ -88,8 +88,10 @@ def _chart(
         return None
     styles = policy_looks(studies)
     rows = [
-        replace(styles[policy], label=f"{label} in {study}")
-        for label, (policy, study) in zip(labels, data["policy", "study"].rows(), strict=True)
+        replace(styles[policy], label=f"{label} in {study}", hindsight=hindsight)
+        for label, (policy, study, hindsight) in zip(
+            labels, data["policy", "study", "hindsight"].rows(), strict=True
+        )
     ]
     grounds += " Whiskers: 95% intervals." * data["triggers_low"].is_not_null().any()
     grounds += f" Shows {_MOST_ROWS} of {data.height} rows." * (data.height > _MOST_ROWS)

@@ -16,7 +16,7 @@ from gazesim.report.figures.parts import (
     segments,
     with_ends,
 )
-from gazesim.report.figures.style import INK, MUTED, Look, looks, policy_looks
+from gazesim.report.figures.style import INK, MUTED, Look, looks, looks_by_policy
 from gazesim.report.view import View
 from gazesim.study.frontier import lowest_costs, undominated
 
@@ -31,7 +31,7 @@ def frontier(view: View) -> Chart | None:
         "those with hindsight or touches take no part in it."
     )
     few = data.height <= MOST_LINES
-    key, styles = ("variant", looks(shown)) if few else ("policy", policy_looks([view.results]))
+    key, styles = ("variant", looks(shown)) if few else ("policy", looks_by_policy(shown))
     rivals = _rivals(data)
     if rivals.height:
         rivals = rivals.filter(undominated(*rivals["error_cm", "interrupted_share"].to_numpy().T))

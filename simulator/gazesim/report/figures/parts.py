@@ -153,7 +153,9 @@ def colour_bar(host: Axes, mesh: QuadMesh, label: str, narrow: bool, share: floa
     """A scale to the right of `host`, along the top `share` of its height."""
     gap, width = (0.035, 0.035) if narrow else (0.018, 0.016)
     ax = host.inset_axes((1 + gap, 1 - share, width, share))
-    bar = host.figure.colorbar(mesh, cax=ax, label=label, ticks=round_ticks(5))
+    bar = host.figure.colorbar(
+        mesh, cax=ax, label=label, ticks=round_ticks(5, integer=label.startswith("Prompts"))
+    )
     bar.outline.set_visible(False)
     if bar.solids is not None:
         bar.solids.set(rasterized=False, edgecolor="face")

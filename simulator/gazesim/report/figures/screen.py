@@ -36,8 +36,9 @@ def screen_error(view: View) -> Chart | None:
         rows=pl.col("top_cm").n_unique().over("run"),
     )
     screens = cells.group_by("width_cm", "height_cm", "columns", "rows", maintain_order=True).len()
-    width_cm, height_cm, columns, rows, _ = screens.sort("len", descending=True, maintain_order=True).row(0)
-    # Other screens are stretched onto the commonest one.
+    width_cm, height_cm, *_ = screens.sort("len", descending=True, maintain_order=True).row(0)
+    # Other screens are stretched onto the commonest one. On the coarsest grid, each has a share in every cell.
+    columns, rows = screens["columns", "rows"].min().row(0)
     per_run = (
         cells.filter(pl.col("frames") > 0)
         .group_by(

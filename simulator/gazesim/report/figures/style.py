@@ -2,15 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import cycle
 from typing import Any
 
+import polars as pl
 from matplotlib import style
 from matplotlib.lines import Line2D
 
 from gazesim.report.figures.font import font_families
-from gazesim.report.view import View, distinct, marked
+from gazesim.report.view import View, marked
 from gazesim.study import Results
 
 INK, MUTED, RULE = "#1f2328", "#59636e", "#e4e7eb"
@@ -125,16 +126,20 @@ def policy_looks(studies: Sequence[Results]) -> dict[str, Look]:
     }
 
 
+def looks_by_policy(view: View) -> dict[str, Look]:
+    """For figures that name policies, not variants: each has the marks of those of its variants that are shown."""
+    marks = view.summary.group_by("policy", maintain_order=True).agg(pl.col("hindsight", "touches").any())
+    every = policy_looks([view.results])
+    return {row[0]: replace(every[row[0]], label=marked(*row), hindsight=row[1]) for row in marks.rows()}
+
+
 def looks(view: View) -> dict[str, Look]:
     """A look for each variant. Those of one policy share its colour, and differ in marker."""
     found = {}
     for policy, look in policy_looks([view.results]).items():
-        rows = view.results.summary.filter(policy=policy)
-        start = _MARKERS.index(look.marker)
-        for at, variant in enumerate(distinct(rows["variant"]), start):
-            found[variant] = Look(
-                view.label(variant), look.colour, _MARKERS[at % len(_MARKERS)], look.hindsight
-            )
+        rows = view.results.summary.filter(policy=policy)["variant", "hindsight"].unique(maintain_order=True)
+        for at, (variant, hindsight) in enumerate(rows.rows(), _MARKERS.index(look.marker)):
+            found[variant] = Look(view.label(variant), look.colour, _MARKERS[at % len(_MARKERS)], hindsight)
     return {variant: found[variant] for variant in view.variants}
 
 

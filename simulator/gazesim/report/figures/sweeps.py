@@ -28,7 +28,7 @@ from gazesim.report.figures.parts import (
     scale_axis,
     with_ends,
 )
-from gazesim.report.figures.style import Look, policy_looks
+from gazesim.report.figures.style import Look, looks_by_policy
 from gazesim.report.text import fold, fold_all
 from gazesim.report.view import View, distinct, swept_keys
 from gazesim.study.sweep import show
@@ -51,7 +51,7 @@ def sweep(view: View, key: str) -> Chart | None:
     )
     if data[key].has_nulls():
         grounds += " Level lines: policies that this setting does not touch."
-    draw = partial(_draw_lines, data, key, metrics, policy_looks([view.results]), bands)
+    draw = partial(_draw_lines, data, key, metrics, looks_by_policy(shown), bands)
     return Chart(
         f"sweep-{key}", f"Along {key}", "Means over the same people at every value.", grounds, data, draw
     )
@@ -69,7 +69,7 @@ def sweep_map(view: View, x: str, y: str) -> Chart | None:
     grounds = _grounds(shown)
     if (count := data["policy"].n_unique()) > _MOST_MAPS:
         grounds += f" Shows {_MOST_MAPS} of {count} policies."
-    draw = partial(_draw_maps, data, x, y, metrics[0], policy_looks([view.results]))
+    draw = partial(_draw_maps, data, x, y, metrics[0], looks_by_policy(shown))
     caption = "A panel for each policy that both settings touch, on one colour scale."
     return Chart(
         f"sweep-{x}-and-{y}", f"Over {x} and {y}", caption, grounds, data, draw, 1 if count == 1 else 2

@@ -6,7 +6,7 @@ import polars as pl
 
 from gazesim.report.figures.breakdown import in_usual_order
 from gazesim.report.tables.policies import labels
-from gazesim.report.tables.table import Best, Table, number, numbers, with_sd
+from gazesim.report.tables.table import Best, Table, number, numbers, users_heading, with_sd
 from gazesim.report.view import View, distinct, headcount
 
 _ERRORS = ["error_cm", "error_sd_cm"]
@@ -19,7 +19,7 @@ def error_by_activity(view: View) -> Table | None:
     if (rows := view.joined("activities")).is_empty():
         return None
     data = view.means(rows, ["activity"], _ERRORS)
-    columns = {name: data.filter(activity=name) for name in in_usual_order(data["activity"])}
+    columns = {users_heading(name): data.filter(activity=name) for name in in_usual_order(data["activity"])}
     overall = "Mean of activities" if view.split else "All frames"
     cells = {"Policy": labels(view, view.summary)}
     cells |= {name: _error_column(view, found) for name, found in (columns | {overall: view.summary}).items()}
@@ -48,7 +48,7 @@ def one_off_matrix(view: View) -> Table | None:
         column = data.filter(calibrated_on=name)
         found = {activity: with_sd(*errors) for activity, *errors in column["tested_on", *_ERRORS].rows()}
         mean = with_sd(*column[_ERRORS].mean().row(0))
-        cells[name] = [*(found.get(activity, number(None)) for activity in tested), mean]
+        cells[users_heading(name)] = [*(found.get(activity, number(None)) for activity in tested), mean]
     caption = f"{view.grounds(variants=[variant])} {variant}, calibrated on the column's activity. {_CELLS}"
     return Table(
         "table-4-one-off-matrix", "Calibrating on one activity and testing on another", caption, cells, data

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import polars as pl
@@ -53,16 +54,20 @@ class Table:
 
     @property
     def header(self) -> list[str]:
-        """A column that is empty throughout is left out."""
-        return [
-            heading
-            for at, (heading, column) in enumerate(self.cells.items())
-            if at < self.labels or any(cell not in ("", MISSING) for cell in column)
-        ]
+        return [heading.strip() for heading in self._filled]
 
     @property
     def rows(self) -> list[tuple[str, ...]]:
-        return list(zip(*(self.cells[heading] for heading in self.header), strict=True))
+        return list(zip(*self._filled.values(), strict=True))
+
+    @cached_property
+    def _filled(self) -> dict[str, Sequence[str]]:
+        """A column that is empty throughout is left out."""
+        return {
+            heading: column
+            for at, (heading, column) in enumerate(self.cells.items())
+            if at < self.labels or any(cell not in ("", MISSING) for cell in column)
+        }
 
     def save(self, stem: Path) -> None:
         write_csv(self.data, Path(f"{stem}.csv"))
@@ -95,6 +100,11 @@ class Table:
                 r"\end{table}" + r"\clearpage" * (len(rows) > _ROWS_PER_FLOAT),
             ]
         return "\n".join(lines) + "\n"
+
+
+def users_heading(name: str) -> str:
+    """The trailing space, which is never shown, keeps it apart from a fixed heading of the same text."""
+    return f"{name} "
 
 
 def number(value: float | None, form: str = ".2f", sign: str = "") -> str:
