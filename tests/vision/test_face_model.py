@@ -33,7 +33,7 @@ def test_the_model_is_downloaded_once(face_model, server):
     served = shutil.copy(face_model, server.folder / "model.task")
     assert module.FaceModel().digest == module.SHA256
     served.unlink()
-    assert module.FaceModel().landmarker == face_model.read_bytes()
+    assert module.FaceModel().digest == module.SHA256
 
 
 def test_a_failed_download_says_how_to_get_the_model(server, tmp_path):

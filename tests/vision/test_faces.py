@@ -95,7 +95,7 @@ def test_it_stays_on_the_user_when_a_bystander_is_there_first_and_last(
     tmp_path, selfie, other_face, monkeypatch
 ):
     monkeypatch.setattr("gazesim.vision.video.CHUNK_FRAMES", 10)
-    monkeypatch.setattr("gazesim.vision.tracker.COUNT_EVERY", 3)
+    monkeypatch.setattr("gazesim.vision.tracker.SEARCH_EVERY", 3)
     bystander = cv2.resize(other_face[:, 280:600], (192, 216), interpolation=cv2.INTER_AREA)
     frames = [
         picture * (3 <= number < 26 and number not in (14, 15)) for number, picture in enumerate(selfie[:30])
@@ -127,8 +127,9 @@ def sightings(*people):
         ([(range(40), 0, 1), (range(60, 100), -0.3, 1)], (range(100), 0.4, 0.7)),
         ([(range(50), 0, 1), (range(55, 100), 0, 0.6)], (range(10), 0.4, 0.7)),
         ([(range(100), 0, 1)], ([30], 0.01, 0.99)),
+        ([(range(100), 0, 1)], (range(95, 200), 0.4, 0.7)),
     ],
-    ids=["leans in", "side by side", "user leaves", "user returns further off", "found twice"],
+    ids=["leans in", "side by side", "user leaves", "user returns further off", "found twice", "stays on"],
 )
 def test_who_the_user_is(user, other):
     assert sightings(*user, other) == {number: x for numbers, x, _ in user for number in numbers}

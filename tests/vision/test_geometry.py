@@ -83,8 +83,8 @@ def test_crops_are_centred_on_each_eye_and_the_grid_on_the_face():
 
 
 def track(pictures):
-    with closing(tracker.Tracker(FaceModel())) as following:
-        return np.concatenate([following.faces(picture) for picture in pictures])
+    with closing(tracker.Tracker(FaceModel())) as faces:
+        return np.concatenate([found for _, found in faces.follow(enumerate(pictures))])
 
 
 @pytest.fixture(scope="module")
@@ -124,7 +124,7 @@ def test_a_rolled_picture_rolls_the_head(moved, degrees):
     np.testing.assert_allclose(turned - angles, (0, 0, degrees), atol=1)
     expected = Rotation.from_euler("z", degrees, degrees=True).apply(place)
     np.testing.assert_allclose(rolled[:2], expected[:2], atol=0.3)
-    assert rolled[2] == pytest.approx(place[2], rel=0.04)
+    assert rolled[2] == pytest.approx(place[2], rel=0.01)
 
 
 def test_landmarks_are_not_smoothed_over_time(selfie, face_model):
@@ -132,13 +132,22 @@ def test_landmarks_are_not_smoothed_over_time(selfie, face_model):
     assert x_px[3] - x_px[2] == pytest.approx(2, abs=0.25)
 
 
-def test_the_fast_call_gives_what_the_public_one_does(selfie, face_model):
+@pytest.mark.parametrize("degrees", [0, 30])
+def test_the_landmarks_are_those_of_mediapipes_own_landmarker(selfie, face_model, degrees):
+    roll = cv2.getRotationMatrix2D((320, 180), degrees, 1)
+    pictures = [cv2.warpAffine(picture, roll, (640, 360)) for picture in selfie[:12]]
     vision = mp.tasks.vision
     options = vision.FaceLandmarkerOptions(mp.tasks.BaseOptions(str(face_model)), vision.RunningMode.VIDEO)
-    with vision.FaceLandmarker.create_from_options(options) as public:
-        for hour, picture in enumerate([selfie[0]] * 3 + [selfie[1]], 1):
-            (face,) = public.detect_for_video(
-                mp.Image(mp.ImageFormat.SRGB, picture), hour * 3_600_000
-            ).face_landmarks
-    expected = [(face[i].x - 0.5, (face[i].y - 0.5) * 360 / 640, face[i].z) for i in mesh.KEPT]
-    np.testing.assert_allclose(track(selfie[:2])[1], expected, atol=1e-6)
+    with vision.FaceLandmarker.create_from_options(options) as theirs:
+        # Frames an hour apart are not smoothed.
+        faces = [
+            theirs.detect_for_video(mp.Image(mp.ImageFormat.SRGB, picture), hour * 3_600_000).face_landmarks[
+                0
+            ]
+            for hour, picture in enumerate(pictures[:1] * 2 + pictures)
+        ]
+    expected = [[(face[i].x, face[i].y, face[i].z) for i in mesh.KEPT] for face in faces[2:]]
+    apart_px = track(pictures) * 640 - (np.array(expected) - (0.5, 0.5, 0)) * (640, 360, 640)
+    # MediaPipe stretches the depth of a rolled face by the picture's aspect ratio.
+    compared = np.abs(apart_px[..., : 2 if degrees else 3])
+    assert compared.mean() < 0.1 and compared.max() < 0.5

@@ -3,6 +3,7 @@
 from gazesim.extras import require
 
 require("mediapipe", "video")
+require("ai_edge_litert", "video")
 require("av", "video")
 
 from gazesim.vision.backbone import LANDMARKS, Backbone, load_backbone  # noqa: E402

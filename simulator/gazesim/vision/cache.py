@@ -9,6 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -36,4 +37,5 @@ def cached(key: str, part: str, compute: Callable[[], Arrays]) -> Arrays:
 @cache
 def _code() -> str:
     sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
-    return hashlib.sha256(sources).hexdigest() + version("av") + version("mediapipe")
+    libraries = map(version, ("ai-edge-litert", "av", "mediapipe"))
+    return " ".join([hashlib.sha256(sources).hexdigest(), cv2.__version__, *libraries])

@@ -17,20 +17,19 @@ SHA256 = "64184e229b263107bc2b804c6625db1341ff2bb731874b0bcc2fe6544e0bc9ff"
 
 
 class FaceModel:
-    """`landmarker` is the whole bundle, and `detector` its face detector alone."""
+    """The bundle's two networks: `detector` finds a face, and `landmarks` its mesh."""
 
     def __init__(self) -> None:
         path = Path(named).expanduser() if (named := os.environ.get(VARIABLE)) else _downloaded()
         try:
             with zipfile.ZipFile(path) as bundle:
                 self.detector = bundle.read("face_detector.tflite")
-                bundle.read("face_landmarks_detector.tflite")
+                self.landmarks = bundle.read("face_landmarks_detector.tflite")
         except (OSError, KeyError, zipfile.BadZipFile) as error:
             raise InputError(
                 f"{VARIABLE} names {path}, which is not MediaPipe's face model ({error}). "
                 f"Get it from {URL}, or unset the variable to have it downloaded."
             ) from None
-        self.landmarker = path.read_bytes()
         self.digest = file_digest(path)
 
 

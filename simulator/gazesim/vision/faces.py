@@ -109,11 +109,8 @@ def _track(
     except IndexError:
         tracker = Tracker(model)
     try:
-        tracker.reset()
-        found = {
-            number: tracker.faces(turned(picture, turns, mirror))
-            for number, picture in pictures.read(chunk, _ENOUGH_PX)
-        }
+        read = pictures.read(chunk, _ENOUGH_PX)
+        found = dict(tracker.follow((number, turned(picture, turns, mirror)) for number, picture in read))
     finally:
         idle.append(tracker)
     numbers = np.array([number for number, faces in found.items() for _ in faces], np.int64)

@@ -1,94 +1,127 @@
-"""MediaPipe's face landmarker, following every face through consecutive pictures."""
+"""MediaPipe's face detector and landmark network, following every face through consecutive pictures.
 
-import ctypes
+The steps are those of MediaPipe's FaceLandmarker, and a test compares the two. Its network runs on LiteRT,
+which is faster. Unlike there, nothing is smoothed over time, which would delay every saccade, and a face's
+depth does not change as it rolls in a picture that is not square.
+"""
+
 import os
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from math import atan2, cos, dist, sin
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import cv2
 import mediapipe as mp
 import numpy as np
-from mediapipe.tasks.python.components.containers.landmark_c import NormalizedLandmarkC
-from mediapipe.tasks.python.vision.face_landmarker import FaceLandmarkerResultC
+from ai_edge_litert.interpreter import Interpreter
 
 from gazesim.arrays import Floats
 from gazesim.vision.face_model import FaceModel
-from gazesim.vision.mesh import KEPT
+from gazesim.vision.mesh import KEPT, OUTER_CORNERS
 from gazesim.vision.pictures import Picture, turned
 
 MAX_FACES = 4
-COUNT_EVERY = 15
-_SETTLING_LOOKS = 2
-
-# MediaPipe smooths landmarks over time, which delays every saccade, but not between frames an hour apart.
-_STEP_MS = 3_600_000
+SEARCH_EVERY = 15
+# The detector's box is rough, and the landmarks settle once they have placed their own region twice.
+_FIRST_LOOKS = 3
+_SIDE_PX = 256
+_MARGIN = 1.5
 _STDERR = threading.Lock()
-_vision = mp.tasks.vision
+
+
+class _Region(NamedTuple):
+    """The square that the network sees, in pixels, turned so that the eyes are level."""
+
+    centre: tuple[float, float]
+    side: float
+    angle: float
+
+    @classmethod
+    def around(cls, low: Floats, high: Floats, eyes: Floats) -> "_Region":
+        (x, y), (across, down) = ((low + high) / 2).tolist(), (eyes[1] - eyes[0]).tolist()
+        return cls((x, y), _MARGIN * float(max(high - low)), atan2(down, across))
+
+    def to_picture(self) -> Floats:
+        """The affine map from the network's pixels."""
+        c, s = (self.side / _SIDE_PX * part(self.angle) for part in (cos, sin))
+        (x, y), half = self.centre, _SIDE_PX / 2
+        return np.array([[c, -s, x - half * (c - s)], [s, c, y - half * (s + c)]])
+
+
+class _Face(NamedTuple):
+    """The kept landmarks in pixels, and where to look for them next."""
+
+    points: Floats
+    region: _Region
 
 
 class Tracker:
-    """Finds the landmarks of consecutive pictures.
-
-    While MediaPipe has fewer faces than it was asked for, it searches every picture, which is slower and
-    shifts the landmarks. So it is asked for as many as there are, counted every `COUNT_EVERY` pictures and
-    whenever one is lost.
-    """
+    """Holds the two networks. Making them anew for every chunk is slower, and fragments the heap."""
 
     def __init__(self, model: FaceModel) -> None:
-        self._model = model
         self._detector = _detector(model)
-        self._landmarker = _landmarker(model, faces=1)
-        self._asked = 1
-        self._pictures = self._followed = self._stamp_ms = 0
+        with _silenced():
+            self._network = Interpreter(model_content=model.landmarks, num_threads=1)
+            self._network.allocate_tensors()
+        self._input = self._network.get_input_details()[0]["index"]
+        self._mesh, self._presence = (output["index"] for output in self._network.get_output_details()[:2])
 
     def close(self) -> None:
         self._detector.close()
-        self._landmarker.close()
 
-    def reset(self) -> None:
-        """Become as new. Making a tracker for every chunk is slower, and fragments the heap."""
-        self._ask_for(1)
-        # A picture without a face clears all that MediaPipe carries from one to the next.
-        self._landmarks(mp.Image(mp.ImageFormat.SRGB, np.zeros((8, 8, 3), np.uint8)))
-        self._pictures = self._followed = 0
+    def follow(self, pictures: Iterable[tuple[int, Picture]]) -> Iterator[tuple[int, Floats]]:
+        """Each picture's number, and its faces × kept points × 3. Nothing carries over from an earlier call.
 
-    def faces(self, picture: Picture) -> Floats:
-        """Faces × kept points × 3."""
-        image = mp.Image(mp.ImageFormat.SRGB, picture)
-        if self._pictures % COUNT_EVERY == 0 or self._followed < self._asked:
-            self._ask_for(max(len(self._detector.detect(image).detections), self._followed, 1))
-        found = self._landmarks(image)
-        if len(found) != self._followed:
-            # A face just lost may only have jumped, and a new one settles after a few looks.
-            for _ in range(_SETTLING_LOOKS):
-                found = self._landmarks(image)
-        self._pictures, self._followed = self._pictures + 1, len(found)
-        height, width = picture.shape[:2]
-        return np.asarray((found - (0.5, 0.5, 0)) * (width, height, width) / max(width, height), np.float32)
-
-    def _ask_for(self, faces: int) -> None:
-        if (faces := min(faces, MAX_FACES)) != self._asked:
-            self._landmarker.close()
-            self._landmarker, self._asked, self._followed = _landmarker(self._model, faces), faces, 0
-
-    def _landmarks(self, image: Any) -> Floats:
-        """`detect_for_video` without its 478 Python objects a face, which are slow and hold the GIL.
-
-        This reaches into the binding, whose version is pinned. A test compares it with the public call.
+        A picture is searched while a face is missing, and every `SEARCH_EVERY` for one that is new.
         """
-        self._stamp_ms += _STEP_MS
-        library, result = self._landmarker._lib, FaceLandmarkerResultC()
-        library.MpFaceLandmarkerDetectForVideo(
-            self._landmarker._handle, image._image_ptr, None, self._stamp_ms, ctypes.byref(result)
-        )
-        found = np.empty((result.face_landmarks_count, len(KEPT), 3))
-        for row, face in enumerate(result.face_landmarks[: len(found)]):
-            raw = ctypes.string_at(face.landmarks, face.landmarks_count * ctypes.sizeof(NormalizedLandmarkC))
-            found[row] = np.frombuffer(raw, np.float32).reshape(face.landmarks_count, -1)[KEPT, :3]
-        library.MpFaceLandmarkerCloseResult(ctypes.byref(result))
-        return found
+        faces: list[_Face] = []
+        most = 1
+        for count, (number, picture) in enumerate(pictures):
+            faces = self._added([], picture, [face.region for face in faces], looks=1)
+            if len(faces) < most or count % SEARCH_EVERY == 0:
+                faces = self._added(faces, picture, self._search(picture), _FIRST_LOOKS)
+            most = max(most, len(faces))
+            size = np.array([*picture.shape[1::-1], 0])
+            points = np.array([face.points for face in faces]).reshape(-1, len(KEPT), 3)
+            yield number, ((points - size / 2) / size.max()).astype(np.float32)
+
+    def _search(self, picture: Picture) -> list[_Region]:
+        regions = []
+        for found in self._detector.detect(mp.Image(mp.ImageFormat.SRGB, picture)).detections:
+            box = found.bounding_box
+            corner = np.array([box.origin_x, box.origin_y])
+            eyes = np.array([(eye.x, eye.y) for eye in found.keypoints[:2]]) * picture.shape[1::-1]
+            regions.append(_Region.around(corner, corner + np.array([box.width, box.height]), eyes))
+        return sorted(regions, key=lambda region: -region.side)[:MAX_FACES]
+
+    def _added(self, faces: list[_Face], picture: Picture, regions: list[_Region], looks: int) -> list[_Face]:
+        """The largest of `faces` and of the others in `regions`."""
+        for region in regions:
+            face = self._look(picture, region, looks) if _is_new(region, faces) else None
+            if face is not None and _is_new(face.region, faces):
+                faces = [*faces, face]
+        return sorted(faces, key=lambda face: -face.region.side)[:MAX_FACES]
+
+    def _look(self, picture: Picture, region: _Region, looks: int) -> _Face | None:
+        place, flags = region.to_picture(), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        seen = cv2.warpAffine(picture, place, (_SIDE_PX,) * 2, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+        np.multiply(seen, np.float32(1 / 255), out=self._network.tensor(self._input)()[0])
+        self._network.invoke()
+        if self._network.get_tensor(self._presence).item() <= 0:
+            return None
+        mesh = self._network.get_tensor(self._mesh).reshape(-1, 3)
+        flat = place[:, :2] @ mesh[:, :2].T + place[:, 2:]
+        points = np.column_stack([flat[:, KEPT].T, mesh[KEPT, 2] * (region.side / _SIDE_PX)])
+        region = _Region.around(flat.min(axis=1), flat.max(axis=1), points[OUTER_CORNERS, :2])
+        return _Face(points, region) if looks == 1 else self._look(picture, region, looks - 1)
+
+
+def _is_new(region: _Region, faces: list[_Face]) -> bool:
+    """Whether its centre lies on none of these faces."""
+    return all(dist(region.centre, face.region.centre) > face.region.side / _MARGIN / 3 for face in faces)
 
 
 def upright_turns(model: FaceModel, samples: Iterable[Picture]) -> int:
@@ -114,21 +147,14 @@ def _upright_score(face: Any) -> float:
 
 
 def _detector(model: FaceModel) -> Any:
-    options = _vision.FaceDetectorOptions(mp.tasks.BaseOptions(model_asset_buffer=model.detector))
+    options = mp.tasks.vision.FaceDetectorOptions(mp.tasks.BaseOptions(model_asset_buffer=model.detector))
     with _silenced():
-        return _vision.FaceDetector.create_from_options(options)
-
-
-def _landmarker(model: FaceModel, faces: int) -> Any:
-    weights = mp.tasks.BaseOptions(model_asset_buffer=model.landmarker)
-    options = _vision.FaceLandmarkerOptions(weights, _vision.RunningMode.VIDEO, num_faces=faces)
-    with _silenced():
-        return _vision.FaceLandmarker.create_from_options(options)
+        return mp.tasks.vision.FaceDetector.create_from_options(options)
 
 
 @contextmanager
 def _silenced() -> Iterator[None]:
-    """MediaPipe's C++ code logs to standard error whenever a task is made, and has no setting against it."""
+    """Both libraries log to standard error whenever a network is loaded, with no setting against it."""
     with _STDERR, Path(os.devnull).open("wb") as nowhere:
         kept = os.dup(2)
         os.dup2(nowhere.fileno(), 2)

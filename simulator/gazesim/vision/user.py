@@ -12,6 +12,7 @@ from gazesim.vision import mesh
 # From one sighting to the next, a face moves less than this, or changes size by less than about a third.
 _REACH_CM = 10.0
 _SIZE_CHANGE = 0.3
+_SAME_PLACE_CM = 7.0
 
 
 @dataclass
@@ -37,13 +38,16 @@ def users_rows(numbers: Ints, landmarks: Floats) -> Ints:
     if not np.any(np.diff(numbers) == 0):
         return np.arange(len(numbers))
     sizes = mesh.centimetre(landmarks).astype(np.float64)
-    tracks = _link(numbers.tolist(), landmarks[:, mesh.CHEEKS, :2].mean(axis=1).tolist(), sizes.tolist())
+    places = landmarks[:, mesh.CHEEKS, :2].mean(axis=1)
+    tracks = _link(numbers.tolist(), places.tolist(), sizes.tolist())
     chosen = np.full(numbers[-1] + 1, -1)
     # The square of a face's area: nearness outweighs time, but leaning in for a moment does not win.
     for rows in sorted(tracks, key=lambda rows: -np.sum(sizes[rows] ** 4)):
         free = chosen[numbers[rows]] < 0
-        # A face that is found twice for a moment is not its own bystander.
-        if free.mean() > 0.9:
+        beside = rows[~free]
+        apart_cm = np.linalg.norm(places[beside] - places[chosen[numbers[beside]]], axis=1) / sizes[beside]
+        # A face that is found twice in one place is not its own bystander.
+        if np.all(apart_cm < _SAME_PLACE_CM):
             chosen[numbers[rows[free]]] = rows[free]
     return chosen[chosen >= 0]
 
