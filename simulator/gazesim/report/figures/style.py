@@ -62,7 +62,7 @@ _RESERVED = {
     "oracle": ("#b9ac70", "p"),
     "none": ("#717581", "X"),
 }
-_FREE = [("#92dadd", "h"), ("#000000", "<"), ("#94a4a2", ">")]
+_FREE = [("#000000", "h"), ("#92dadd", "<"), ("#94a4a2", ">")]
 _MARKERS = "oD^svPpXh<>*d"
 
 # Paul Tol's light scheme: paler than any policy.
