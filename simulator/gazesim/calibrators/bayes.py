@@ -40,11 +40,11 @@ class Bayes(Calibrator):
     passing_sd: Spread = 0.1
     gaze_sd: Spread = 0.08
     attitude_sd: Spread = 0.1
-    feature_sd: Spread = 1.0
+    feature_sd: Spread = 1.08
     passing_s: Seconds = 100.0
-    noise_s: Seconds = 0.35
+    noise_s: Seconds = 0.46
     lag_s: Annotated[float, Field(ge=0, le=1)] = 0.15
-    edge_pull: Annotated[float, Field(ge=0, le=10)] = 0.9
+    edge_pull: Annotated[float, Field(ge=0, le=10)] = 1.07
 
     def __post_init__(self) -> None:
         self._basis: Basis | None = None

@@ -38,16 +38,22 @@ def motion_clusters(session: Session, settings: Settings) -> dict[str, pl.DataFr
 
 
 def _cluster_and_lay_out(points: Floats) -> tuple[Ints, Floats]:
-    """The mixture has full covariances, as the trigger's has, and as many components as BIC prefers."""
+    """The mixture has full covariances, as the trigger's has, and as many components as BIC prefers.
+
+    It sees three principal components in either space: in 256 dimensions BIC would never pay for a second one.
+    """
+    from sklearn.decomposition import PCA
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.manifold import TSNE
     from sklearn.mixture import GaussianMixture
 
     with warnings.catch_warnings():
+        warnings.simplefilter("ignore", RuntimeWarning)
+        reduced = PCA(3, random_state=0).fit_transform(points)
         warnings.simplefilter("ignore", ConvergenceWarning)
         fits = (
-            GaussianMixture(size + 1, reg_covar=1e-4, random_state=0).fit(points)
+            GaussianMixture(size + 1, reg_covar=1e-4, random_state=0).fit(reduced)
             for size in range(_MOST_CLUSTERS)
         )
-        best = min(fits, key=lambda fit: fit.bic(points))
-    return best.predict(points), TSNE(init="random", max_iter=400, random_state=0).fit_transform(points)
+        best = min(fits, key=lambda fit: fit.bic(reduced))
+    return best.predict(reduced), TSNE(init="random", max_iter=400, random_state=0).fit_transform(points)

@@ -32,8 +32,8 @@ class Adaptive(Trigger):
     needs = frozenset({"gaze"})
     calibrator = "bayes"
 
-    horizon_s: Annotated[float, Field(gt=0)] = 200.0
-    smoothing_s: Annotated[float, Field(gt=0)] = 12.0
+    horizon_s: Annotated[float, Field(gt=0)] = 150.0
+    smoothing_s: Annotated[float, Field(gt=0)] = 55.0
     floor_share: Annotated[float, Field(ge=0, le=2)] = 0.8
     noise_cm_s: Annotated[float, Field(gt=0)] = 0.4
     shortest_s: Annotated[float, Field(ge=0)] = 4.0
