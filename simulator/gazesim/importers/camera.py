@@ -1,6 +1,7 @@
 """A session's pictures as frames on its clock. What is in the pictures is the business of `video`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import isclose
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ from gazesim.importers.assemble import Parts
 from gazesim.importers.columns import time_column
 from gazesim.importers.options import ImportOptions
 from gazesim.importers.streams import Stream, read_stream
-from gazesim.importers.tables import Table
+from gazesim.importers.tables import Table, read_table
 from gazesim.recording.store import GAZE, TARGET
 
 
@@ -29,6 +30,22 @@ class Camera:
     @property
     def name(self) -> str:
         return str(self.source if isinstance(self.source, Path) else self.source[0].parent)
+
+
+def choose_camera(own: Camera | None, has_estimates: bool, options: ImportOptions) -> Camera | None:
+    """`--video`, else the session's `own` camera, which yields to its estimates unless an option asks for it."""
+    given = {
+        "--stamps": options.stamps,
+        "--video-start": options.video_start_s,
+        "--backbone": options.backbone,
+    }
+    asked = [option for option, value in given.items() if value is not None]
+    camera = Camera(options.video) if options.video else None if options.no_video else own
+    if camera is None and asked:
+        raise InputError(f"{asked[0]} is for a video, and there is none. Name it with --video.")
+    if camera is None or (has_estimates and not (options.video or asked)):
+        return None
+    return replace(camera, stamps=read_table(options.stamps)) if options.stamps else camera
 
 
 def film(
@@ -48,10 +65,17 @@ def film(
         )
     elif listed is not None and TARGET[0] not in listed.rows:
         stamped, listed = listed, None
+    if stamped is not None and options.video_start_s is not None:
+        raise InputError(
+            f"{stamped.where} already says when each frame was taken. Leave --video-start out, or move "
+            "those times with --offset frames=SECONDS."
+        )
+    # Before the pictures are read, so that a missing start is refused at once.
     start = _start(camera, parts, options) if stamped is None and listed is None else None
     footage = read_camera(camera.source, options)
     count = len(footage.gaze)
-    if stamped is None and listed is not None and len(listed.rows) == count and _is_unplaced(camera, options):
+    unplaced = stamped is None and camera.start_ns is None and options.video_start_s is None
+    if unplaced and listed is not None and _lists_frames(listed, count, footage.time):
         stamped, listed = listed, None
     if stamped is None:
         start = _start(camera, parts, options) if start is None else start
@@ -59,7 +83,8 @@ def film(
     if len(stamped.rows) != count:
         raise InputError(
             f"{stamped.where} has {len(stamped.rows)} times, but {camera.name} has {count} frames. "
-            "One of them is cut short or from another session: copy both again."
+            "One of them is cut short or from another session: copy both again. To go by the video's own "
+            "times, leave out that file or name it with --targets, and give --video-start SECONDS."
         )
     if listed is not None:
         parts.changes["frames: rows joined to the pictures by time"] += len(listed.rows)
@@ -82,8 +107,13 @@ def skipped_pictures(pictures: Stream, frames: Stream) -> dict[str, JsonValue]:
     return {"skipped_pictures": skipped.tolist()} if len(skipped) else {}
 
 
-def _is_unplaced(camera: Camera, options: ImportOptions) -> bool:
-    return camera.start_ns is None and options.video_start_s is None
+def _lists_frames(listed: Stream, count: int, seconds: Floats | None) -> bool:
+    """Whether the table is meant to have a row per frame: it has about their number, or their rate."""
+    if isclose(len(listed.rows), count, rel_tol=0.1):
+        return True
+    if seconds is None or min(count, len(listed.rows)) < 2:
+        return False
+    return isclose(np.median(np.diff(listed.time)) / SECOND, np.median(np.diff(seconds)), rel_tol=0.1)
 
 
 def _start(camera: Camera, parts: Parts, options: ImportOptions) -> int:

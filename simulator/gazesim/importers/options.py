@@ -78,6 +78,11 @@ class ImportOptions:
                 "One of --screen-cm and --screen-px is upright and the other on its side. Give both as width "
                 "by height, the way the phone was held."
             )
+        if self.video and (self.no_video or self.features or self.head):
+            raise InputError(
+                "--video gives the estimates and features, so it cannot go with --no-video, --features or "
+                "--head. Leave one out."
+            )
         if self.participant is not None and not self.participant.strip():
             raise InputError("--participant is empty. Give an id, or leave the option out.")
 

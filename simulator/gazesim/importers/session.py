@@ -8,7 +8,7 @@ from pydantic import JsonValue
 
 from gazesim.errors import InputError
 from gazesim.importers.assemble import Parts, assemble
-from gazesim.importers.camera import Camera, film, skipped_pictures
+from gazesim.importers.camera import Camera, choose_camera, film, skipped_pictures
 from gazesim.importers.cleanup import OTHER_TAKES, check_overlap, clean
 from gazesim.importers.columns import describe, find_streams
 from gazesim.importers.frames import add_targets, read_head, read_rows
@@ -70,19 +70,14 @@ class _Reader:
         self.parts = Parts(bundle.changes.copy())
         # The app's own annotations are on its clock, even if the only one comes after the last sample.
         self._annotated = bundle.info.source == "sensor-logger" and "labels" not in options.tables
-        self.camera = Camera(options.video) if options.video else None if options.no_video else bundle.camera
-        if options.stamps:
-            if self.camera is None:
-                raise InputError("--stamps gives the times of a video's frames. Name the video with --video.")
-            self.camera = replace(self.camera, stamps=read_table(options.stamps))
         given = {"features": options.features, "head": options.head}
         self.arrays = bundle.arrays | {name: path for name, path in given.items() if path}
         tables = bundle.tables | {stream: read_table(path) for stream, path in options.tables.items()}
         if "imu" in options.tables:
             tables.pop("gravity", None)
         self.found = find_streams(tables, bundle.mixed, options, self.parts.changes)
-        if options.video is None and "frames" in self.found and GAZE[0] in self.found["frames"][1]:
-            self.camera = None
+        has_estimates = "frames" in self.found and GAZE[0] in self.found["frames"][1]
+        self.camera = choose_camera(bundle.camera, has_estimates, options)
         if not (self.found.keys() & {"imu", "frames"} or self.camera):
             table = bundle.mixed or next(iter(tables.values()))
             raise InputError(

@@ -67,8 +67,10 @@ def read_takes(
     changes["frames: no estimate, for closed eyes"] = counts["closed_eye_frames"]
     video = takes[0] if isinstance(takes[0], vision.Video) else None
     changes["frames: cut from the end of the video"] = 0 if video is None else video.cut_frames
+    named = options.backbone or vision.LANDMARKS
     notes: dict[str, JsonValue] = {
-        "backbone": PurePath(options.backbone or vision.LANDMARKS).name,
+        # Without its folder, because recordings get passed on.
+        "backbone": named if named.startswith("hf:") else PurePath(named).name,
         "backbone_digest": None if backbone is None else backbone.digest,
         "trained_on": [] if backbone is None else [*backbone.trained_on],
         "pictures": [remember(pictures) for pictures in takes],
