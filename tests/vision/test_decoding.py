@@ -94,6 +94,10 @@ def test_files_that_cannot_give_stamps_are_refused(tmp_path):
         container.mux(container.add_stream("pcm_s16le", 8000, layout="mono").encode(silence))
     with pytest.raises(InputError, match="no video stream"):
         Video(tmp_path / "sound.wav")
+    known = write_video(tmp_path / "codec.mp4", numbered(5)).read_bytes()
+    (tmp_path / "codec.mp4").write_bytes(known.replace(b"avc1", b"zzzz").replace(b"avcC", b"zzzC"))
+    with pytest.raises(InputError, match="in a known codec"):
+        Video(tmp_path / "codec.mp4")
     with pytest.raises(InputError, match="is not a file"):
         Video(tmp_path / "absent.mp4")
 

@@ -31,6 +31,17 @@ class Brightness(Backbone):
 class Flat(Backbone):
     def estimate(self, crops):
         return np.zeros(2), np.zeros(3)
+
+class GazeAlone(Backbone):
+    def estimate(self, crops):
+        return np.zeros((len(crops.face), 2))
+
+class Failing(Backbone):
+    def estimate(self, crops):
+        return np.stack([])
+
+class Needy(Brightness):
+    def __init__(self, weights): ...
 """
 
 
@@ -138,10 +149,72 @@ def test_a_users_own_backbone(imported, session, short, tmp_path, monkeypatch):
     np.testing.assert_array_equal(edited.frames.gaze, [(3.5, 3)] * 6)
 
 
+def test_a_digest_does_not_outlive_an_edit_or_pass_to_a_subclass(imported, session, short, tmp_path):
+    code = PLUG_IN.replace("[1.0, 2.0]", "[1.0, self.y]").replace(
+        "eye_px = 8", "eye_px = 8; digest = 'a'; y = 2"
+    )
+    code += "class Lower(Brightness): y = 5"
+    for text, name, y_cm in (
+        (code, "Brightness", 2),
+        (code, "Lower", 5),
+        (code.replace("y = 2", "y = 3"), "Brightness", 3),
+        (code.replace("y = 2", "y = np.inf"), "Brightness", np.nan),
+    ):
+        (file := tmp_path / "mine.py").write_text(text)
+        recording = imported(session, "--video", short, "--backbone", f"{file}:{name}")
+        np.testing.assert_array_equal(recording.frames.gaze[:, 1], [y_cm] * 6)
+
+
+def test_an_edited_video_is_read_again(imported, session, selfie, tmp_path):
+    for lit, lost in ((1, 0), (0, 2)):
+        video = write_video(tmp_path / "face.mp4", [selfie[0], selfie[1] * lit, selfie[2] * lit])
+        assert imported(session, "--video", video).info.vision["no_face_frames"] == lost
+
+
+def frames_table(path, rows):
+    path.write_text("time,target_x,target_y\n" + "".join(f"{5 + row / 25},1,2\n" for row in range(rows)))
+    return path
+
+
+def test_a_table_with_a_row_per_frame_stamps_the_video(imported, session, short, tmp_path):
+    frames = imported(
+        session / "imu.csv", "--video", short, "--frames", frames_table(tmp_path / "f.csv", 6)
+    ).frames
+    np.testing.assert_allclose(frames.time, 5 + np.arange(6) / 25)
+    assert frames.has_target.all()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--video v.mp4 --frames 5.csv", "has 5 times, but v.mp4 has 6 frames"),
+        ("--video v.mp4 --frames 50.csv", "has 50 times, but v.mp4 has 6 frames"),
+        ("--video v.mp4 --stamps 5.csv", "has 5 times, but v.mp4 has 6 frames"),
+        ("--video v.mp4 --stamps 6.csv --video-start 2", "Leave --video-start out"),
+        ("--video v.mp4 --no-video", "cannot go with"),
+        ("--video v.mp4 --frames 6.csv --features 6.csv", "cannot go with"),
+        ("--backbone mine", "--backbone is for a video"),
+    ],
+)
+def test_times_and_options_that_cannot_apply_are_refused(
+    cli, session, short, tmp_path, monkeypatch, options, message
+):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(short, "v.mp4")
+    for rows in (5, 6, 50):
+        frames_table(tmp_path / f"{rows}.csv", rows)
+    ran = cli("import", session / "imu.csv", "--screen-cm", "7x15", "--out", "out", *options.split())
+    assert ran.returncode == 2 and message in ran.stderr
+
+
 @pytest.mark.parametrize(
     ("backbone", "message"),
     [
         ("mine.py:Flat", "Flat.estimate returned shapes (2,) and (3,) for 6 frames"),
+        ("mine.py:GazeAlone", "returned shapes (6, 2) for 6 frames. Return two arrays"),
+        ("mine.py:Failing", "raised ValueError: need at least one array to stack (mine.py, line 21)"),
+        ("mine.py:Needy", "Needy() raised TypeError"),
+        ("broken.py:Mine", "No module named 'absent' (broken.py, line 1)"),
         ("mine.py:brightness", "Did you mean 'Brightness'?"),
         ("mine.py", "Write mine.py:CLASS"),
         ("yours.py:Flat", "yours.py does not exist"),
@@ -155,6 +228,7 @@ def test_a_backbone_that_cannot_estimate_is_refused(
 ):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "mine.py").write_text(PLUG_IN)
+    (tmp_path / "broken.py").write_text("import absent")
     ran = cli(
         "import", session, "--video", short, "--screen-cm", "7x15", "--out", "out", "--backbone", backbone
     )

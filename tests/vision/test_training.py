@@ -113,6 +113,8 @@ def test_an_interrupted_training_carries_on_to_the_same_weights(train, few, tmp_
         with pytest.raises(AssertionError, match="power cut"):
             train("resumed", few, *BRIEF)
     assert not (tmp_path / "resumed").exists()
+    (crops,) = gazesim.folders.cache_folder("gaze-training").glob("*/crops.bin")
+    crops.write_bytes(crops.read_bytes()[:1000])
     assert "Resuming epoch 2 after 1 batches" in train("resumed", few, *BRIEF)[1]
     for name in ("weights.safetensors", "metrics.json"):
         assert (tmp_path / "resumed" / name).read_bytes() == (tmp_path / "whole" / name).read_bytes()
@@ -199,3 +201,18 @@ def test_nobody_has_two_roles():
         split_people(takes, None, ["45"], ())
     with pytest.raises(InputError, match="a person each to train, validate and test on"):
         split_people(takes[:4], None, None, ())
+
+
+def test_one_persons_pictures_under_two_names_are_refused(cli, few, tmp_path):
+    data = shutil.copytree(few, tmp_path / "data")
+    shutil.copytree(data / "00001" / "frames", data / "00003" / "frames", dirs_exist_ok=True)
+    ran = cli("train", "gaze", data, *BRIEF, "--out", tmp_path / "model")
+    assert ran.returncode == 2 and "00001 and gazecapture/00003 have the same pictures" in ran.stderr
+
+
+def test_a_refused_training_leaves_no_faces_in_the_cache(cli, few, tmp_path):
+    data = shutil.copytree(few, tmp_path / "data")
+    shutil.rmtree(data / "00003" / "frames")
+    ran = cli("train", "gaze", data, *BRIEF, "--out", tmp_path / "model")
+    assert ran.returncode == 2 and "The 'test' people (gazecapture/00003) have 0 frames" in ran.stderr
+    assert not list(gazesim.folders.cache_folder("gaze-training").iterdir())

@@ -2,13 +2,17 @@
 
 import runpy
 import sys
+import traceback
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from gazesim.arrays import Floats
 from gazesim.errors import InputError, suggest
 from gazesim.recording import Head
 from gazesim.vision.crops import Crops
+from gazesim.vision.pictures import file_digest
 
 LANDMARKS = "landmarks"
 
@@ -18,7 +22,7 @@ class Backbone(ABC):
 
     Positions are centimetres from the camera, x to the user's right and y down. `head` may hold the last two
     layers, for the calibrator to start from. `trained_on` lists people as `SessionInfo.person` does. Outputs
-    are cached only under a `digest`, which must then change with the weights and the code.
+    are cached only under a `digest`, which must then change with the weights and any code in other files.
     """
 
     face_px: int = 224
@@ -50,9 +54,11 @@ def _plug_in(file: Path, class_name: str) -> Backbone:
     if not file.is_file():
         raise InputError(f"{file} does not exist. Check the path after --backbone.")
     sys.path.append(str(file.resolve().parent))
+    with users_code(str(file)):
+        defined = runpy.run_path(str(file))
     found = {
         name: value
-        for name, value in runpy.run_path(str(file)).items()
+        for name, value in defined.items()
         if isinstance(value, type) and issubclass(value, Backbone) and not value.__abstractmethods__
     }
     if class_name not in found:
@@ -60,4 +66,22 @@ def _plug_in(file: Path, class_name: str) -> Backbone:
             f"{file} has no gazesim.vision.Backbone named '{class_name}' with an estimate method. "
             + suggest(class_name, found)
         )
-    return found[class_name]()
+    with users_code(f"{class_name}()"):
+        backbone = found[class_name]()
+    if backbone.digest is not None:
+        backbone.digest = f"{backbone.digest}-{class_name}-{file_digest(file)[:32]}"
+    return backbone
+
+
+@contextmanager
+def users_code(name: str) -> Iterator[None]:
+    """What a backbone raises becomes one message, with the last place outside installed packages."""
+    try:
+        yield
+    except Exception as error:
+        places = [
+            f" ({Path(frame.filename).name}, line {frame.lineno})"
+            for frame in traceback.extract_tb(error.__traceback__)
+            if not frame.filename.startswith(("<", sys.prefix, sys.base_prefix, str(Path(__file__).parent)))
+        ]
+        raise InputError(f"{name} raised {type(error).__name__}: {error}{''.join(places[-1:])}.") from error

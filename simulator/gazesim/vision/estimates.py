@@ -11,9 +11,9 @@ import numpy as np
 from gazesim.arrays import Floats
 from gazesim.errors import InputError
 from gazesim.recording import Head
-from gazesim.vision.backbone import Backbone
+from gazesim.vision.backbone import Backbone, users_code
 from gazesim.vision.cache import Arrays, cached, content_key
-from gazesim.vision.crops import batch, crop
+from gazesim.vision.crops import Crops, batch, crop
 from gazesim.vision.faces import Faces
 from gazesim.vision.parallel import in_parallel
 
@@ -44,6 +44,7 @@ def estimate(
         for numbers, points, rows in filter(None, _parts(faces, backbone, jobs)):
             if features is None:
                 features = np.full((len(gaze), rows.shape[1]), np.nan, np.float32)
+            _check_width(features, rows)
             gaze[first + numbers], features[first + numbers] = points + camera_cm, rows
         first += len(faces.pictures)
     if features is None or backbone is None or (head := backbone.head) is None:
@@ -87,12 +88,30 @@ def _run(faces: Faces, backbone: Backbone, chunk: range) -> Arrays:
     )
     parts = []
     while some := dict(islice(cropped, _BATCH)):
-        with _ONE_CALL:
-            gaze, features = (np.array(out, np.float32) for out in backbone.estimate(batch([*some.values()])))
-        if gaze.shape != (len(some), 2) or features.ndim != 2 or len(features) != len(some):
-            raise InputError(
-                f"{type(backbone).__name__}.estimate returned shapes {gaze.shape} and {features.shape} for "
-                f"{len(some)} frames. Return a row of x, y and a row of features for each."
-            )
-        parts.append((faces.numbers[list(some)], gaze, features))
+        parts.append((faces.numbers[list(some)], *_of_batch(backbone, batch([*some.values()]))))
+        _check_width(parts[0][2], parts[-1][2])
     return tuple(map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _of_batch(backbone: Backbone, crops: Crops) -> Arrays:
+    """Gaze and features, with NaN for a frame that has anything but numbers."""
+    name, frames = f"{type(backbone).__name__}.estimate", len(crops.face)
+    with _ONE_CALL, users_code(name):
+        returned: object = backbone.estimate(crops)
+        arrays = returned if isinstance(returned, tuple | list) else [returned]
+        parts = [np.array(part, np.float32) for part in arrays]
+    if [part.ndim for part in parts] != [2, 2] or parts[0].shape != (frames, 2) or len(parts[1]) != frames:
+        raise InputError(
+            f"{name} returned shapes {' and '.join(str(part.shape) for part in parts)} for {frames} frames. "
+            "Return two arrays: a row of x, y and a row of features for each."
+        )
+    lost = ~np.isfinite(np.hstack(parts)).all(axis=1, keepdims=True)
+    return tuple(np.where(lost, np.nan, part) for part in parts)
+
+
+def _check_width(earlier: Floats, later: Floats) -> None:
+    if earlier.shape[1] != later.shape[1]:
+        raise InputError(
+            f"The backbone returned {earlier.shape[1]} features a frame, and then {later.shape[1]}. "
+            "Return the same number for every frame."
+        )

@@ -64,9 +64,9 @@ class Video(Pictures):
                 f"{path} cannot be read as a video ({error.strerror}). "
                 "If the recording or the copy was cut short, copy it from the phone again."
             ) from None
-        if not container.streams.video:
+        if not any(stream.codec_context for stream in container.streams.video[:1]):
             container.close()
-            raise InputError(f"{path} holds no video stream. Name the face video.")
+            raise InputError(f"{path} holds no video stream in a known codec. Name the camera's own file.")
         return container
 
     def _index(self, container: InputContainer) -> tuple[list[int], list[int], int]:

@@ -2,12 +2,14 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
 import numpy as np
 from joblib import cpu_count
+from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
 from gazesim.arrays import Bools, Floats, Ints
@@ -64,11 +66,14 @@ class Examples:
 def collect(takes: Sequence[Take], card: Card, folder: Path, jobs: int | None) -> Examples:
     """Every picture with a target, a face and open eyes. `folder` keeps them for a resumed training."""
     file, index = folder / "crops.bin", folder / "crops.safetensors"
-    if not (file.exists() and index.exists()):
-        columns = _write(takes, card, file, jobs)
-        with output_file(index) as partial:
-            save_file(columns, partial)
-    return Examples(takes, card, file, jobs=jobs, **load_file(index))
+    with suppress(OSError, SafetensorError):
+        columns = load_file(index)
+        if file.stat().st_size == columns["offsets"][-1]:
+            return Examples(takes, card, file, jobs=jobs, **columns)
+    columns = _write(takes, card, file, jobs)
+    with output_file(index) as partial:
+        save_file(columns, partial)
+    return Examples(takes, card, file, jobs=jobs, **columns)
 
 
 def _write(takes: Sequence[Take], card: Card, file: Path, jobs: int | None) -> dict[str, np.ndarray]:

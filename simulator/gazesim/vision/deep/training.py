@@ -56,24 +56,44 @@ def train(
 
     Until then, the cache holds the face crops and the checkpoint.
     """
+    _check_one_person_each(takes)
     card, network = start
     key = content_key(card, _digest(network), split, schedule, *map(_identity, takes))
     work = cache_folder("gaze-training") / key
-    examples = collect(takes, card, work, jobs)
+    try:
+        metrics = _fit_and_score(collect(takes, card, work, jobs), split, network, schedule, work, say)
+    except InputError:
+        # The same call would fail again, so nothing is gained by keeping pictures of faces.
+        shutil.rmtree(work, ignore_errors=True)
+        raise
+    people = tuple(sorted({*card.trained_on, *split.train, *split.val}))
+    with output_folder(out, OUTPUT_KIND) as folder:
+        store.save(card.model_copy(update={"trained_on": people}), network, folder)
+        (folder / "metrics.json").write_text(metrics.model_dump_json(indent=2), encoding="utf-8")
+    shutil.rmtree(work)
+    return metrics
+
+
+def _fit_and_score(
+    examples: Examples,
+    split: Split,
+    network: GazeNetwork,
+    schedule: Schedule,
+    work: Path,
+    say: Callable[[str], None],
+) -> Metrics:
     training, validation, test = (_rows(examples, people, role) for role, people in split._asdict().items())
     say(f"Frames: {len(training)} to train on, {len(validation)} to validate, {len(test)} to test.")
     mean_target = examples.target_cm[training].mean(axis=0)
-    if not card.trained_on:
+    if not examples.card.trained_on:
         network.out.bias.data = torch.tensor(mean_target)
     network.to(best_device())
-    before = errors_cm(network, examples, test) if card.trained_on else None
+    before = errors_cm(network, examples, test) if examples.card.trained_on else None
     history = Fit(network, schedule, work / "checkpoint.safetensors").run(examples, training, validation, say)
-    after, of_mean = (
-        errors_cm(network, examples, test),
-        np.linalg.norm(examples.target_cm[test] - mean_target, axis=1),
-    )
+    after = errors_cm(network, examples, test)
+    of_mean = np.linalg.norm(examples.target_cm[test] - mean_target, axis=1)
     conditions = np.array(examples.conditions(test))
-    metrics = Metrics(
+    return Metrics(
         overall=_errors(after, before, of_mean, np.arange(len(test))),
         conditions={
             name: _errors(after, before, of_mean, np.flatnonzero(conditions == name))
@@ -83,12 +103,17 @@ def train(
         validation_errors_cm=history,
         schedule=schedule,
     )
-    people = tuple(sorted({*card.trained_on, *split.train, *split.val}))
-    with output_folder(out, OUTPUT_KIND) as folder:
-        store.save(card.model_copy(update={"trained_on": people}), network, folder)
-        (folder / "metrics.json").write_text(metrics.model_dump_json(indent=2), encoding="utf-8")
-    shutil.rmtree(work)
-    return metrics
+
+
+def _check_one_person_each(takes: Sequence[Take]) -> None:
+    """One video under two names could both train and test."""
+    shown: dict[str, str] = {}
+    for take in takes:
+        if (other := shown.setdefault(take.pictures.digest, take.person)) != take.person:
+            raise InputError(
+                f"{other} and {take.person} have the same pictures ({take.pictures.name}). Leave one out, or "
+                "import both with one --participant."
+            )
 
 
 def _rows(examples: Examples, people: list[str], role: str) -> Ints:
@@ -111,7 +136,12 @@ def _errors(after: Floats, before: Floats | None, of_mean: Floats, rows: Ints) -
 
 
 def _identity(take: Take) -> tuple[object, ...]:
-    return take.pictures.digest, take.mirror, hashlib.sha256(take.target_cm.tobytes()).hexdigest()
+    return (
+        take.person,
+        take.pictures.digest,
+        take.mirror,
+        hashlib.sha256(take.target_cm.tobytes()).hexdigest(),
+    )
 
 
 def _digest(network: GazeNetwork) -> str:
