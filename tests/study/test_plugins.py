@@ -1,5 +1,9 @@
 """A user's own trigger and calibrator, and runs that fail."""
 
+import os
+import py_compile
+import sys
+
 import pytest
 
 import gazesim
@@ -85,6 +89,54 @@ def test_editing_a_module_or_file_beside_it_changes_the_result(record, scenario,
         write("own/timing.py", text)
         write("own/at.txt", str(base))
         assert prompts(scenario("own/mine.py:At")) == [0, factor * base]
+
+
+@pytest.mark.parametrize(
+    ("reading", "file", "text"),
+    [
+        ("from timing import AT_S", "own/timing.py", "AT_S = {}"),
+        ("AT_S = importlib.import_module('timing').AT_S", "own/timing.py", "AT_S = {}"),
+        ("sys.path.append(str(HERE.parent / 'lib')); from far import AT_S", "lib/far.py", "AT_S = {}"),
+        ("AT_S = int((HERE / 'at.csv').read_text()); sys.stderr.write('')", "own/at.csv", "{}"),
+        ("AT_S = int((HERE / 'data' / 'at.json').read_text())", "own/data/at.json", "{}"),
+    ],
+)
+def test_an_edit_is_seen_however_the_plugin_reaches_it(
+    record, scenario, write, monkeypatch, reading, file, text
+):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    record("recordings/p1")
+    head = f"\n    import importlib, pathlib, sys\n    HERE = pathlib.Path(__file__).parent\n    {reading}"
+    write("own/mine.py", head + AT.format(default="AT_S"))
+    path = write(file, text.format(20))
+    if path.suffix == ".py":
+        py_compile.compile(path)
+    before = path.stat()
+    assert prompts(scenario("own/mine.py:At")) == [0, 20]
+    os.utime(write(file, text.format(30)), ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert prompts(scenario("own/mine.py:At")) == [0, 30]
+
+
+def test_two_plugins_keep_their_own_modules_of_one_name(record, scenario, write):
+    record("recordings/p1")
+    for folder, at_s in (("a", 20), ("b", 30)):
+        write(f"{folder}/timing.py", f"AT_S = {at_s}")
+        late = "import timing; return phone.time_s == timing.AT_S"
+        write(f"{folder}/mine.py", AT.format(default=0).replace("return phone.time_s == self.at_s", late))
+    both = [{"name": f"{folder}/mine.py:At", "label": folder} for folder in "ab"]
+    assert prompts(scenario(*both, seeds=2)) == [0, 20, 0, 30] * 2
+
+
+@pytest.mark.parametrize("named", [["times/a", "times/b"], ["times"]])
+def test_files_and_folders_in_a_setting_are_inputs(record, scenario, write, named):
+    record("recordings/p1")
+    reading = "= int(next(f for f in (Path(at_s[0]), Path(at_s[0], chr(97))) if f.is_file()).read_text())"
+    source = AT.format(default=0).replace("at_s: float", "at_s").replace("= at_s", reading)
+    write("mine.py", "\n    from pathlib import Path" + source)
+    for first, second in ((20, 30), (30, 20)):
+        write("times/a", str(first))
+        write("times/b", str(second))
+        assert prompts(scenario({"name": "mine.py:At", "at_s": named})) == [0, first]
 
 
 def test_a_log_that_it_writes_is_no_input(project, record, scenario, write, simulated):

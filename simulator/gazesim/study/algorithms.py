@@ -35,7 +35,7 @@ class Algorithm:
     @cached_property
     def key(self) -> str:
         source = self.plugin and (self.plugin.files.digest, self.plugin.elsewhere)
-        named = self.plugin and self.plugin.named_in(self.settings.values())
+        named = self.plugin and self.plugin.named_in(self.settings)
         data = {name: files.digest for name, files in self.data.items()}
         return digest(self.name, self.settings, source, named, data)
 

@@ -1,67 +1,111 @@
-"""A user's own class, named "file.py:Class", and the files that it depends on."""
+"""A user's own class, named "file.py:Class", run from the very source that the cache knows it by."""
 
-import ast
-import os
 import sys
 import traceback
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from importlib import invalidate_caches
-from importlib.util import find_spec
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 
 from gazesim.errors import InputError, suggest
 from gazesim.study.content import Files, digest, file_digest
+from gazesim.study.dependencies import Habits, Imports, named_paths, texts
 
 _PREFIX = "gazesim_plugin_"
-_LOGS = ("", ".txt", ".log", ".csv", ".tsv", ".jsonl")
-_NOT_THE_USERS = sys.stdlib_module_names | {"gazesim"}
 
 
 @dataclass(frozen=True)
 class Plugin:
-    """`files` holds `file`, the modules beside it that it imports, and the files beside it that they name.
+    """`files` holds `file`, and the modules and files that it depends on within its folder.
 
-    `elsewhere` fingerprints what else they import or name, which a cluster's workers need to have already.
+    `elsewhere` fingerprints the rest, which a cluster's workers need to have already. `modules` names the
+    user's own modules that it imports, wherever they lie.
     """
 
     file: str
     files: Files
     elsewhere: str
-    writes: bool
+    modules: tuple[str, ...]
+    habits: Habits
 
     @classmethod
     def find(cls, path: Path) -> "Plugin":
         if not path.is_file():
             raise InputError(f"{path} does not exist. Check the path, which is relative to the scenario.")
-        folder = path.parent
-        own, foreign = {path}, set()
-        unread = [path]
-        while unread:
-            for found in set(_dependencies(unread.pop(), folder)) - own:
-                if found.is_relative_to(folder) and "site-packages" not in found.relative_to(folder).parts:
-                    own.add(found)
-                    unread += [found] if found.suffix == ".py" else []
-                else:
-                    foreign.add(found)
-        files = Files.of(folder, (file.relative_to(folder).as_posix() for file in own), watch=".py")
-        stamps = sorted((str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in foreign)
-        return cls(path.name, files, digest(stamps), any(map(_writes, _parse(path))))
+        # It may extend sys.path, so some of its imports can be found only once it has run.
+        cls._from_source(path)._module(path.parent)
+        return cls._from_source(path)
 
-    def named_in(self, settings: Iterable[object]) -> list[str]:
-        """The digests of the files that these values of its settings name."""
-        texts = [value for value in settings if isinstance(value, str)]
-        return sorted(map(file_digest, _named_files(texts, self.files.folder, self.writes)))
+    def named_in(self, settings: object) -> list[tuple[str, str]]:
+        """The files that the text in its settings names, with their digests. A folder stands for its files."""
+        paths = named_paths(list(_words(settings)), self.files.folder)
+        if self.habits.reads and not self.habits.writes:
+            paths += [inner for path in paths if path.is_dir() for inner in sorted(path.iterdir())]
+        return [(path.name, file_digest(path)) for path in paths if self.habits.is_input(path)]
 
     def load(self, name: str, folder: Path | None = None) -> object:
         """The class `name`. `folder` holds a copy of the files, on a machine that lacks the originals."""
-        module = _execute((folder or self.files.folder) / self.file, self.files.names, self.files.digest)
+        module = self._module(folder or self.files.folder)
         if not hasattr(module, name):
             classes = [key for key, value in vars(module).items() if isinstance(value, type)]
             raise InputError(f"{self.file} defines no '{name}'. {suggest(name, classes)}")
         return getattr(module, name)
+
+    @classmethod
+    def _from_source(cls, path: Path) -> "Plugin":
+        folder, imports = path.parent, Imports.of(path)
+        habits, needed = Habits.of(imports), set(imports.code)
+        for file, nodes in imports.code.items():
+            needed.update(filter(habits.is_input, named_paths(texts(nodes), file.parent)))
+        own = {file for file in needed if file.is_relative_to(folder)}
+        files = Files.of(folder, (file.relative_to(folder).as_posix() for file in own), watch=".py")
+        elsewhere = digest(
+            [(file, file_digest(file)) for file in sorted(needed - own)],
+            [(file, file.stat().st_size, file.stat().st_mtime_ns) for file in sorted(imports.installed)],
+        )
+        return cls(path.name, files, elsewhere, tuple(sorted(imports.modules)), habits)
+
+    def _module(self, folder: Path) -> ModuleType:
+        content = digest(self.files.digest, self.elsewhere)
+        _HELPERS.claim(self.modules, folder, content)
+        return _execute(folder / self.file, content)
+
+
+class _FromSource(SourceFileLoader):
+    """Python takes bytecode for current while its source keeps its size and its date, to the second."""
+
+    def get_code(self, fullname: str) -> CodeType:
+        return self.source_to_code(self.get_data(self.path), self.path)
+
+
+class _Helpers:
+    """Imports the user's modules for the plug-in that was loaded last, also from inside its methods."""
+
+    def __init__(self) -> None:
+        self._owners: dict[str, tuple[Path, str]] = {}
+
+    def claim(self, names: Sequence[str], folder: Path, content: str) -> None:
+        """Forget the modules of these names that another plug-in imported, or another version of this one."""
+        if outdated := {name for name in names if self._owners.get(name) != (folder, content)}:
+            for loaded in [name for name in sys.modules if name.partition(".")[0] in outdated]:
+                del sys.modules[loaded]
+            self._owners |= dict.fromkeys(outdated, (folder, content))
+            sys.meta_path[:0] = [] if self in sys.meta_path else [self]
+            invalidate_caches()
+
+    def find_spec(self, name: str, path: Sequence[str] | None, _: object = None, /) -> ModuleSpec | None:
+        if (owner := self._owners.get(name.partition(".")[0])) is None:
+            return None
+        spec = PathFinder.find_spec(name, path or [str(owner[0]), *sys.path])
+        if spec is not None and isinstance(spec.loader, SourceFileLoader):
+            spec.loader = _FromSource(name, spec.loader.path)
+        return spec
+
+
+_HELPERS = _Helpers()
 
 
 def loading_a_plugin() -> bool:
@@ -83,75 +127,24 @@ def describe_error(error: BaseException) -> str:
 
 
 @lru_cache(maxsize=32)
-def _execute(path: Path, names: tuple[str, ...], content: str) -> ModuleType:
-    """Run the file as Python runs a script, with its neighbours importable, but never from stale bytecode."""
-    neighbours = {Path(name).parts[0].removesuffix(".py") for name in names if name.endswith(".py")}
-    for loaded in [name for name in sys.modules if name.partition(".")[0] in neighbours - _NOT_THE_USERS]:
-        del sys.modules[loaded]
-    invalidate_caches()
+def _execute(path: Path, content: str) -> ModuleType:
+    """Run the file as Python runs a script, with its neighbours importable."""
     module = sys.modules[_PREFIX + content] = ModuleType(_PREFIX + content)
     module.__file__ = str(path)
-    folder, bytecode = str(path.parent), sys.dont_write_bytecode
-    sys.path.insert(0, folder)
-    sys.dont_write_bytecode = True
+    # At the end, its folder cannot hide an installed package.
+    sys.path += [] if str(path.parent) in sys.path else [str(path.parent)]
     try:
         exec(compile(path.read_bytes(), path, "exec"), vars(module))
+    except SyntaxError as error:
+        raise InputError(f"{error.filename or path} is not valid Python: {error}.") from None
     except (Exception, SystemExit) as error:
         raise InputError(f"{path} does not load: {describe_error(error)}") from None
-    finally:
-        sys.dont_write_bytecode = bytecode
-        # It stays at the end for imports inside methods, where it cannot hide an installed package.
-        sys.path.remove(folder)
-        sys.path += [] if folder in sys.path else [folder]
     return module
 
 
-def _parse(path: Path) -> list[ast.AST]:
-    try:
-        return list(ast.walk(ast.parse(path.read_bytes(), path)))
-    except (SyntaxError, ValueError) as error:
-        raise InputError(f"{path} is not valid Python: {error}.") from None
-
-
-def _dependencies(path: Path, folder: Path) -> Iterator[Path]:
-    """The files that a module imports, and those that its text names."""
-    nodes = _parse(path)
-    for node in nodes:
-        if isinstance(node, ast.Import):
-            for alias in node.names:
-                yield from _module_files(alias.name.partition(".")[0], folder)
-        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-            yield from _module_files(node.module.partition(".")[0], folder)
-    texts = [node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)]
-    yield from _named_files(texts, path.parent, any(map(_writes, nodes)))
-
-
-def _named_files(texts: Iterable[str], folder: Path, writes: bool) -> Iterator[Path]:
-    """Code that writes files is taken to keep a log in any text file that it names, and a log is no input."""
-    for text in texts:
-        for candidate in {os.path.normpath(base / text) for base in (folder, Path.cwd())}:
-            # Unlike Path.is_file, this takes any text, a long docstring included.
-            if os.path.isfile(candidate) and not (writes and Path(text).suffix in _LOGS):  # noqa: PTH113
-                yield Path(candidate)
-
-
-def _writes(node: ast.AST) -> bool:
-    if isinstance(node, ast.Attribute):
-        return node.attr.startswith("write") or node.attr in ("touch", "savetxt", "to_csv", "basicConfig")
-    return isinstance(node, ast.keyword) and node.arg == "file"
-
-
-def _module_files(name: str, folder: Path) -> list[Path]:
-    if name in _NOT_THE_USERS:
-        return []
-    if (folder / f"{name}.py").is_file():
-        return [folder / f"{name}.py"]
-    if beside := list((folder / name).rglob("*.py")):
-        return beside
-    spec = find_spec(name)
-    if spec is None or not spec.has_location or spec.origin is None:
-        return []
-    origin = Path(spec.origin)
-    # An installed package changes only as a whole. One under development can change in any file.
-    whole = "site-packages" in origin.parts or not spec.submodule_search_locations
-    return [origin] if whole else list(origin.parent.rglob("*.py"))
+def _words(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _words(inner)
