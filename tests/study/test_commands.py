@@ -31,6 +31,23 @@ def test_run_prints_the_policies_side_by_side_and_answers_a_latency_study(record
     assert any(row.startswith("none recorded >= 20 ") for row in rows)
 
 
+def test_a_slower_camera_is_judged_on_the_display_and_hindsight_is_marked(record, scenario, save, cli):
+    record("recordings/p1", miss_cm=0)
+    save(scenario("oracle", "none", latency={"camera_s": {"median": 0.25, "p95": 0.3}}))
+    done = cli("run", "s.toml", "--no-report", "--set", 'sweep."latency.camera_s.median"=[0.25, 0.3]')
+    results = gazesim.load_results("reports/s")
+    # In 0.3 s the target moves about 2 cm, while the estimate stays exact for its own frame.
+    assert results.summary["display_error_cm"][1] == pytest.approx(1.9, abs=0.2)
+    assert results.tolerances["metric", "largest", "exceeded"].row(0) == ("display_error_cm", 0.25, True)
+    rows = [" ".join(line.split()) for line in done.stdout.splitlines()]
+    assert any(
+        row.startswith(f"oracle (hindsight) 0.3 0.00 {results.summary['display_error_cm'][1]:.2f} ")
+        for row in rows
+    )
+    assert any(row.startswith("oracle (hindsight) recorded 0.25 ") for row in rows)
+    assert "hindsight aside): none at every weight." in done.stdout
+
+
 def test_run_leaves_a_folder_that_it_did_not_write(project, record, scenario, save, write, cli, simulated):
     record("recordings/p1")
     thesis = write("out/thesis.tex", "mine")
@@ -85,6 +102,20 @@ def test_tune_finds_the_known_best_and_scores_it_on_other_people(project, record
         "run", "deep/tuned/scenario.toml", "--no-report", "--set", "sessions.recorded.recording=recordings"
     )
     assert (everyone.returncode, "was tuned on" in everyone.stderr) == (2, True)
+
+
+def test_the_tuned_scenario_keeps_only_the_sweeps_that_leave_the_winner_alone(record, scenario, save, cli):
+    for person in range(2):
+        record(f"recordings/p{person}")
+    sweep = {
+        "calibration.duration_s": [2, 5],
+        "policies.periodic.calibration": [{"duration_s": 2}, {"duration_s": 9}],
+        "latency.fit_s": [0, 1],
+    }
+    tune = {"trials": 2, "ranges": {"calibration.duration_s": [2, 3]}}
+    save(scenario("periodic", sweep=sweep, tune=tune))
+    assert cli("tune", "s.toml", "--out", "tuned").returncode == 0
+    assert gazesim.run("tuned/scenario.toml").swept == ["latency.fit_s"]
 
 
 def test_tune_keeps_within_each_settings_limits_and_repeats_itself(project, scenario, people, save, cli):

@@ -119,6 +119,19 @@ def test_a_policy_that_could_not_calibrate_is_named_with_the_reason(record, scen
     assert any("No calibration went live in 1 of 2 runs" in note for note in results.notes)
 
 
+def test_a_calibration_cut_off_by_the_end_needs_no_note(record, scenario):
+    record("recordings/p1")
+    results = gazesim.run(scenario({"name": "schedule", "at_s": [97]}))
+    assert results.runs["calibrations", "failed"].row(0) == (1, 1)
+    assert not any("failed" in note for note in results.notes)
+
+
+def test_a_script_shorter_than_a_window_is_refused_before_any_run(project, scenario):
+    brief = [{"script": [{"activity": "sitting", "duration_s": 3}]}]
+    with pytest.raises(gazesim.InputError, match="too short"):
+        gazesim.run(scenario("none", "novelty", sessions=brief))
+
+
 def test_an_imu_stream_full_of_gaps_is_named(project, scenario, people):
     for imu_loss, is_named in ((0, False), (0.75, True)):
         results = gazesim.run(scenario("novelty", sessions=people(1), faults={"imu_loss": imu_loss}))

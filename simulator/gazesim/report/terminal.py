@@ -27,7 +27,7 @@ def print_results(results: Results, console: Console | None = None) -> None:
         console.print(
             f"\n{results.name}: {evidence}, {people!s} {'person' if people == 1 else 'people'}", style="bold"
         )
-        print_table(console, [_policy_row(results, row) for row in _in_point_order(results, summary)])
+        print_table(console, [_policy_row(results, row) for row in summary.head(_MAX_ROWS).to_dicts()])
         for sentence in (*_legend(results, summary), *_winners(results, str(evidence))):
             console.print(sentence)
     for (key, metric, margin_cm), answers in results.tolerances.partition_by(
@@ -73,23 +73,15 @@ def with_interval(mean: float | None, low: float | None, high: float | None, sig
     return f"{mean:{sign}.2f}" + ("" if low is None else f" [{low:{sign}.2f}, {high:{sign}.2f}]")
 
 
-def _in_point_order(results: Results, summary: pl.DataFrame) -> list[dict[str, Any]]:
-    """A policy's rows stay together, and so do the two splits of each."""
-    if not results.offline:
-        return summary.head(_MAX_ROWS).to_dicts()
-    position = pl.int_range(pl.len()).min().over("variant", *results.shared)
-    return summary.sort(position, maintain_order=True).head(_MAX_ROWS).to_dicts()
-
-
 def _policy_row(results: Results, row: Row) -> dict[str, str]:
-    marks = [mark for mark in ("hindsight", "touches") if row[mark]]
     first = results.summary["variant"][0]
     lost = row["runs_failed"] + row["runs_left_out"]
     return {
-        "policy": row["variant"] + "".join(f" ({mark})" for mark in marks),
+        "policy": _name(row),
         **_point(results, row),
         "error\ncm": with_interval(row["error_cm"], row["error_cm_low"], row["error_cm_high"]),
         f"vs\n{first if len(first) <= _SHORT_NAME else 'first'}": _against_first(results, row),
+        **_on_display(row, any(key == "latency" or "camera_s" in key for key in results.shared)),
         "prompts": _number(row["triggers"], 1),
         "interrupted\ns": _number(row["interrupted_s"], 0),
         "waits\ns": _number(row.get("wait_s") or None, 1),
@@ -126,10 +118,11 @@ def _winners(results: Results, evidence: str) -> Iterator[str]:
     contests = results.winners.filter(evidence=evidence).partition_by(*results.shared, "split", "touches")
     if len(contests) > _MAX_CONTESTS or results.summary["variant"].n_unique() < 2:
         return
+    aside = ["hindsight aside"] * results.summary["hindsight"].any()
     for contest in contests:
         rows = contest.to_dicts()
         point = [f"{name} = {value}" for name, value in _point(results, rows[0]).items() if value]
-        where = ", ".join(point + ["with touches"] * rows[0]["touches"])
+        where = ", ".join(point + ["with touches"] * rows[0]["touches"] + aside)
         spans = ", ".join(
             f"{row['variant']} {_span(row['from_weight_cm'], row['to_weight_cm'])}" for row in rows
         )
@@ -144,16 +137,26 @@ def _span(start: float, stop: float | None) -> str:
 
 def _tolerance_row(results: Results, row: Row) -> dict[str, str]:
     return {
-        "policy": row["variant"],
+        "policy": _name(row),
         "evidence": row["evidence"],
         **_point(results, row),
         "largest\ns": f"{'' if row['exceeded'] else '>= '}{row['largest']:g}",
         "sure\ns": _MISSING if row["largest_sure"] is None else f"{row['largest_sure']:g}",
         "error\ncm": _number(row["error_cm"], 2),
+        **_on_display(row, row["metric"] == "display_error_cm"),
         "after a\nchange cm": _number(row["error_after_change_cm"], 2),
         "deferred": _number(row["deferred"], 1),
         "stale": _number(row["stale"], 1),
     }
+
+
+def _name(row: Row) -> str:
+    return str(row["variant"]) + "".join(f" ({mark})" for mark in ("hindsight", "touches") if row[mark])
+
+
+def _on_display(row: Row, camera_varies: bool) -> dict[str, str]:
+    """A slower camera leaves `error_cm` as it was, and would seem to cost nothing."""
+    return {"display\nerror cm": _number(row["display_error_cm"], 2)} if camera_varies else {}
 
 
 def _point(results: Results, row: Row) -> dict[str, str]:

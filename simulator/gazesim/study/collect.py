@@ -14,12 +14,13 @@ from gazesim.study.content import code_digest, digest, file_digest
 from gazesim.study.grid import Variant
 from gazesim.study.jobs import Bench, Job
 from gazesim.study.plan import Study
+from gazesim.study.sources import Source
 from gazesim.study.summary import paired, summary_table
 from gazesim.study.tables import GrowingTables
 
 _ROWS_AT_A_TIME = 1000
 # The statistics and every reader can count on these, even in a study where each run failed.
-_ALWAYS_MEASURED = (*comparisons.METRICS, *tolerances.BESIDE, "display_error_cm", "interrupted_share")
+_ALWAYS_MEASURED = (*comparisons.METRICS, *tolerances.BESIDE, "interrupted_share")
 _ALWAYS_STORED: dict[str, dict[str, Any]] = {
     "events": {"run": pl.Int64, "time_s": pl.Float64, "kind": pl.String, "reason": pl.String},
     "timeline": {"run": pl.Int64, "time_s": pl.Float64, "error_cm": pl.Float64},
@@ -76,19 +77,24 @@ class Collector:
             row |= {"status": "ok", "reason": None}
             yield row | {name: value for name, value in entry.row.items() if name not in row}
 
-    def _identity(self, variant: Variant, job: Job) -> dict[str, Any]:
-        facts = self._study.facts[job.source.name]
+    def _whose(self, source: Source) -> dict[str, str]:
+        facts = self._study.facts[source.name]
         return {
-            "session": job.source.name,
-            "group": job.source.group,
+            "session": source.name,
+            "group": source.group,
             "participant": facts.participant,
             "person": facts.person,
+        }
+
+    def _identity(self, variant: Variant, job: Job) -> dict[str, Any]:
+        return {
+            **self._whose(job.source),
             "seed": job.seed,
             "policy": variant.policy.label,
             "variant": variant.label,
             **{axis.key: variant.cells.get(axis.key) for axis in self._study.grid.swept},
             "split": variant.point.split,
-            "evidence": facts.evidence,
+            "evidence": self._study.facts[job.source.name].evidence,
             "hindsight": variant.policy.hindsight,
             "touches": variant.policy.touches,
         }
@@ -102,17 +108,7 @@ class Collector:
         for source in self._study.sources:
             facts = self._study.facts[source.name]
             path = self._study.document.relative(source.files.folder) if source.files else None
-            rows.append(
-                (
-                    source.name,
-                    source.group,
-                    facts.participant,
-                    facts.person,
-                    facts.evidence,
-                    facts.quality,
-                    path,
-                )
-            )
+            rows.append((*self._whose(source).values(), facts.evidence, facts.quality, path))
             for entry in map(self._entry, self._study.descriptions(source)):
                 if isinstance(entry, str):
                     self.undescribed[source.name] = entry

@@ -20,6 +20,7 @@ from gazesim.study.scenario import PolicyEntry, Scenario, SessionEntry, Split
 from gazesim.study.sweep import Axis, Cell, show
 
 SPLIT = "protocol.split"
+_ONLINE_TABLES = ("latency", "interruption")
 
 Choice = tuple[tuple[Axis, int], ...]
 
@@ -73,15 +74,7 @@ class Grid:
         self.shared = [axis.key for axis in self.swept if not axis.policy and axis.key != SPLIT]
         self._touching = {label: self._axes_touching(label) for label in self._entries}
         for axis in self.axes:
-            assign(document.plain, axis.key, axis.values[0])
-            if document.scenario.protocol.kind == "offline" and axis.key.startswith(
-                ("latency", "interruption")
-            ):
-                raise InputError(f"sweep.{axis.key} changes nothing offline. Use the online protocol.")
-            if not any(axis in axes for axes in self._touching.values()):
-                raise InputError(
-                    f"sweep.{axis.key} changes nothing: every policy sets its own. Remove either."
-                )
+            self._check_matters(axis)
 
     def size(self) -> int:
         """The number of variants, found without making them."""
@@ -91,6 +84,14 @@ class Grid:
         for label, axes in self._touching.items():
             for indices in product(*(range(len(axis.values)) for axis in axes)):
                 yield self._variant(label, tuple(zip(axes, indices, strict=True)))
+
+    def _check_matters(self, axis: Axis) -> None:
+        # This refuses a key with an unknown label.
+        assign(self._document.plain, axis.key, axis.values[0])
+        if self._document.scenario.protocol.kind == "offline" and axis.key.startswith(_ONLINE_TABLES):
+            raise InputError(f"sweep.{axis.key} changes nothing offline. Use the online protocol.")
+        if not any(axis in axes for axes in self._touching.values()):
+            raise InputError(f"sweep.{axis.key} changes nothing: every policy sets its own. Remove either.")
 
     def _axes_touching(self, label: str) -> list[Axis]:
         leader = self._leader(label)

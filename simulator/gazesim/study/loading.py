@@ -104,6 +104,8 @@ def parse_overrides(assignments: Iterable[str]) -> dict[str, Any]:
     overrides = {}
     for assignment in assignments:
         key, equals, text = (part.strip() for part in assignment.partition("="))
+        # A file quotes a swept key, so `sweep."latency.fit_s"` is the natural way to type one.
+        key = key.replace('"', "")
         if not (key and equals and text):
             raise InputError(f"--set {assignment}: write KEY=VALUE, as in --set latency.fit_s=5.")
         try:

@@ -13,6 +13,7 @@ _EVIDENCE = {
     "modelled-gaze": "Numbers marked modelled-gaze rest on a real IMU stream, with modelled gaze behind it.",
     "imu-only": "Sessions marked imu-only have no gaze, so they give prompts and no errors.",
 }
+_CUT_OFF = "cut off by the session's end"
 _NAMED_AT_MOST = 8
 _MIN_IMU_COVERAGE = 0.8
 
@@ -63,12 +64,13 @@ def _hindered(runs: pl.DataFrame, events: pl.LazyFrame) -> Iterator[str]:
     """What kept a policy from doing its job, and would otherwise pass for its having no effect."""
     if "failed" not in runs:
         return
-    if (failing := runs.filter(pl.col("failed") > 0)).height:
-        reasons = (
-            events.filter(kind="failed").group_by("reason").len().sort("len", "reason").collect()["reason"]
+    # Any policy's last calibration may meet the end of the session, which says nothing about the policy.
+    failures = events.filter(pl.col("reason") != _CUT_OFF, kind="failed").select("run", "reason").collect()
+    if (failing := runs.join(failures, on="run", how="semi", maintain_order="left")).height:
+        yield (
+            f"Calibrations failed in {failing.height} of {runs.height} runs, of {_listed(failing['policy'])}. "
+            f"The commonest reason: {min(failures['reason'].mode()).rstrip('.')}."
         )
-        cause = f" The commonest reason: {reasons[-1].rstrip('.')}." if len(reasons) else ""
-        yield f"Calibrations failed in {failing.height} of {runs.height} runs, of {_listed(failing['policy'])}.{cause}"
     if (idle := runs.filter(pl.col("triggers") + pl.col("failed") > 0, calibrations=0)).height:
         yield (
             f"No calibration went live in {idle.height} of {runs.height} runs, so they score as uncalibrated: "

@@ -66,9 +66,13 @@ class SessionEntry(Table):
             raise ValueError(f'`{min(keys)}` describes a modelled user. Add gaze = "modelled", or remove it')
         if self.script and "gaze" in given and self.gaze == "recorded":
             raise ValueError('a `script` has no recorded gaze. Remove gaze = "recorded"')
-        if self.repeat * sum(step.duration_s for step in self.script) > MAX_SCRIPT_S:
+        if self.script_s > MAX_SCRIPT_S:
             raise ValueError("the script is longer than the limit of 24 hours. Shorten it")
         return self
+
+    @property
+    def script_s(self) -> float:
+        return self.repeat * sum(step.duration_s for step in self.script)
 
     @cached_property
     def recipe(self) -> str:

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 
 from gazesim.engine import check_needs
 from gazesim.errors import InputError
+from gazesim.motion import RATE_HZ, WINDOW
 from gazesim.recording import Evidence, Recording, SessionInfo
 from gazesim.study.algorithms import Algorithm
 from gazesim.study.cache import Cache, Entry
@@ -72,7 +73,8 @@ class Needs:
 
 def survey(source: Source, entry: SessionEntry, seed: int, needs: Needs, cache: Cache) -> Facts:
     """Raises InputError for a session that is kept and does not meet `needs`."""
-    if source.files is None and not entry.quality:
+    # A modelled session has all that a policy needs, unless it is too short, so it need not be made yet.
+    if entry.script_s > 2 * WINDOW / RATE_HZ and not entry.quality:
         info = SessionInfo(participant=str(source.origin), source="modelled")
         return Facts(info.participant, info.person, "modelled", has_imu=True)
     asked = ([trigger.key for trigger in needs.triggers.values()], bool(needs.touches), sorted(needs.splits))

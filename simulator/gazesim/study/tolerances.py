@@ -10,10 +10,12 @@ from gazesim.study.comparisons import UNITS, Pairing
 from gazesim.study.intervals import MIN_PEOPLE, mean_interval
 from gazesim.study.summary import point_schema
 
-BESIDE = ("error_cm", "error_after_change_cm", "deferred", "stale")
+BESIDE = ("error_cm", "display_error_cm", "error_after_change_cm", "deferred", "stale")
 
+_POLICY = {"variant": pl.String, "policy": pl.String, "hindsight": pl.Boolean, "touches": pl.Boolean}
 _SCHEMA = {
-    **dict.fromkeys(("variant", "policy", "metric"), pl.String),
+    **_POLICY,
+    "metric": pl.String,
     **dict.fromkeys(("margin_cm", "smallest", "largest", "largest_sure"), pl.Float64),
     "exceeded": pl.Boolean,
     **dict.fromkeys(("rise_cm", *BESIDE), pl.Float64),
@@ -25,8 +27,8 @@ def tolerances(rows: pl.DataFrame, shared: Sequence[str], margin_cm: float) -> p
     found = []
     for key in (key for key in shared if key.startswith("latency.") and rows.schema[key].is_numeric()):
         # Camera latency leaves the estimate as it was, and shows only against where the target has got to.
-        metric = "display_error_cm" if key == "latency.camera_s" else "error_cm"
-        others = [*(other for other in shared if other != key), "split", "evidence", "variant", "policy"]
+        metric = "display_error_cm" if key.startswith("latency.camera_s") else "error_cm"
+        others = [*(other for other in shared if other != key), "split", "evidence", *_POLICY]
         narrow = rows.select(*dict.fromkeys([*others, key, *UNITS, metric, *BESIDE])).drop_nulls(metric)
         for names, runs in narrow.group_by(others, maintain_order=True):
             if runs[key].n_unique() > 1:

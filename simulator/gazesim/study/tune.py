@@ -2,6 +2,7 @@
 
 import math
 import os
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from gazesim.draws import keyed_rng
 from gazesim.errors import InputError, suggest
 from gazesim.folders import check_replaceable, output_folder
 from gazesim.study.dotted import assign
+from gazesim.study.grid import Grid
 from gazesim.study.loading import Document, move_paths
 from gazesim.study.messages import located
 from gazesim.study.plan import Study, plan
@@ -69,7 +71,7 @@ def tune(document: Document, out: Path, jobs: int | None = None, scheduler: str 
             jobs=jobs,
             scheduler=scheduler,
         )
-        kept = winner.changed({"sweep": _other_sweeps(document, policy.label, best)})
+        kept = winner.changed({"sweep": _other_sweeps(document.scenario.sweep, winner, policy.label, best)})
         (folder / SCENARIO).write_text(_as_toml(kept, study, out), encoding="utf-8")
         _trial_table(trials).write_csv(folder / TRIALS)
     return Tuned(policy.label, people, trials, best, Results(out / HELD_OUT))
@@ -203,9 +205,15 @@ def _winner(study: Study, label: str, people: list[str], best: Trial) -> Documen
     return document.changed({"sessions": sessions, "policies": policies, "tuned_on": tuned_on})
 
 
-def _other_sweeps(document: Document, label: str, best: Trial) -> dict[str, Any]:
-    tuned = {f"policies.{label}.{key}" for key in best.settings}
-    return {key: values for key, values in document.scenario.sweep.items() if key not in tuned}
+def _other_sweeps(sweep: dict[str, list[Any]], winner: Document, label: str, best: Trial) -> dict[str, Any]:
+    """Without the axes that would undo the winner's settings, or that no longer reach anything."""
+    tuned, kept = [f"policies.{label}.{key}." for key in best.settings], {}
+    for key, values in sweep.items():
+        if not any(f"{key}.".startswith(name) or name.startswith(f"{key}.") for name in tuned):
+            with suppress(InputError):
+                Grid(winner.changed({"sweep": {key: values}}))
+                kept[key] = values
+    return kept
 
 
 def _entry(document: Document, label: str) -> dict[str, Any]:
