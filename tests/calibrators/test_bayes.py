@@ -24,9 +24,9 @@ def test_learning_in_two_steps_equals_learning_at_once():
     rng = np.random.default_rng(0)
     basis, misses = rng.standard_normal((12, 5)), rng.standard_normal((12, 2))
     at_once, in_steps = Belief(5), Belief(5)
-    at_once.learn(basis, misses, np.eye(12))
+    at_once.learn(basis, misses, np.ones(12))
     for rows in (slice(5), slice(5, 12)):
-        in_steps.learn(basis[rows], misses[rows], np.eye(len(basis[rows])))
+        in_steps.learn(basis[rows], misses[rows], np.ones(len(basis[rows])))
     assert in_steps.weights == pytest.approx(at_once.weights)
     assert in_steps.covariance == pytest.approx(at_once.covariance)
 
@@ -35,7 +35,7 @@ def test_plenty_of_data_gives_least_squares():
     rng = np.random.default_rng(0)
     basis, belief = rng.standard_normal((600, 3)), Belief(3)
     misses = basis @ rng.standard_normal((3, 2)) + rng.standard_normal((600, 2))
-    belief.learn(basis, misses, np.eye(600))
+    belief.learn(basis, misses, np.ones(600))
     assert belief.weights == pytest.approx(np.linalg.lstsq(basis, misses)[0], abs=0.01)
     assert belief.covariance == pytest.approx(np.linalg.inv(basis.T @ basis), abs=1e-4)
 

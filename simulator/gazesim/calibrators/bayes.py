@@ -11,14 +11,12 @@ from gazesim.arrays import Floats
 from gazesim.calibrators.base import Calibrator, Observations
 from gazesim.calibrators.basis import PASSING, Basis, Spreads
 from gazesim.calibrators.belief import Belief
+from gazesim.calibrators.bins import bins
 from gazesim.calibrators.on_screen import OnScreen
 
 Spread = Annotated[float, Field(ge=0, le=1000)]
 Seconds = Annotated[float, Field(gt=0, le=86_400)]
 
-_BIN_S, _MOST_BINS = 0.25, 160
-_WHITE_SHARE = 0.1
-_GLANCE_FROM = 3.0
 _NOISE_PRIOR_CM, _NOISE_PRIOR_BINS = 1.2, 10
 _CONTINUOUS_S = 0.15
 _TOUCH_CM, _BLIND_TOUCH_SHARE, _SCREEN_AREA_CM2 = 1.0, 0.25, 100.0
@@ -44,7 +42,7 @@ class Bayes(Calibrator):
     passing_s: Seconds = 100.0
     noise_s: Seconds = 0.46
     lag_s: Annotated[float, Field(ge=0, le=1)] = 0.15
-    edge_pull: Annotated[float, Field(ge=0, le=10)] = 1.07
+    edge_pull: Annotated[float, Field(ge=0, le=10)] = 1.3
 
     def __post_init__(self) -> None:
         self._basis: Basis | None = None
@@ -54,16 +52,14 @@ class Bayes(Calibrator):
         self._on_screen: OnScreen | None = None
 
     def fit(self, frames: Observations, targets: Floats) -> None:
-        basis, averaging = self._advance_to(frames), _averaging(frames.time_s)
+        basis = self._advance_to(frames)
         misses = self._looked_at(frames.time_s, targets) - frames.gaze
-        binned, time_s = averaging @ basis, averaging @ frames.time_s
-        alike = np.exp(-np.abs(time_s[:, None] - time_s) / self.noise_s)
-        own = _WHITE_SHARE + _glances(averaging @ (misses - basis @ self._belief.weights))
-        self._belief.learn(binned, averaging @ misses, (1 - _WHITE_SHARE) * alike + np.diag(own))
+        averaging, noise = bins(frames.time_s, misses - basis @ self._belief.weights, self.noise_s)
+        self._belief.learn(averaging @ basis, averaging @ misses, noise)
         # Scaled so that the median gives the SD of normal noise.
         scatter_cm = 1.4826 * np.median(np.abs(misses - basis @ self._belief.weights), axis=0)
-        self._bins += len(binned)
-        self._noise_cm2 += (scatter_cm**2 - self._noise_cm2) * len(binned) / self._bins
+        self._bins += len(noise)
+        self._noise_cm2 += (scatter_cm**2 - self._noise_cm2) * len(noise) / self._bins
         if self.edge_pull and self.tracker.screen_cm is not None:
             self._on_screen = OnScreen(self.tracker.screen_cm, self.edge_pull * np.sqrt(self._noise_cm2))
 
@@ -98,7 +94,7 @@ class Bayes(Calibrator):
         )
         chance = aimed / (aimed + _BLIND_TOUCH_SHARE / _SCREEN_AREA_CM2)
         if chance > 0.01:
-            self._belief.learn(basis[None], miss[None], np.array([[noise / chance]]))
+            self._belief.learn(basis[None], miss[None], np.array([noise / chance]))
 
     def _advance_to(self, frames: Observations) -> Floats:
         """Let time pass until these frames, and return their rows of the basis."""
@@ -120,19 +116,3 @@ class Bayes(Calibrator):
         if len(time_s) < 2 or np.median(np.diff(time_s)) > _CONTINUOUS_S:
             return targets
         return np.column_stack([np.interp(time_s - self.lag_s, time_s, axis) for axis in targets.T])
-
-
-def _averaging(time_s: Floats) -> Floats:
-    """The matrix that averages frames over quarter seconds, or over longer spans where there would be too many."""
-    _, member = np.unique((time_s - time_s[0]) // _BIN_S, return_inverse=True)
-    member //= -(-(member[-1] + 1) // _MOST_BINS)
-    inside = member == np.arange(member[-1] + 1)[:, None]
-    matrix: Floats = inside / inside.sum(axis=1, keepdims=True)
-    return matrix
-
-
-def _glances(misses: Floats) -> Floats:
-    """Extra variance for misses that lie far from the others, as when the person looked away."""
-    distance = np.hypot(*(misses - np.median(misses, axis=0)).T)
-    extra: Floats = np.maximum(distance / (np.median(distance) + 1e-6) - _GLANCE_FROM, 0) ** 2 * 10
-    return extra

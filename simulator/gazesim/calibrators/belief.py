@@ -28,9 +28,9 @@ class Belief:
         self._average()
 
     def learn(self, basis: Floats, misses: Floats, noise: Floats) -> None:
-        """Take in the `misses` observed at the rows of `basis`, whose noise has the covariance `noise`."""
+        """Take in the `misses` observed at the rows of `basis`, each with the variance in `noise`."""
         shared = basis @ self._covariances
-        root = np.linalg.cholesky(shared @ basis.T + noise)
+        root = np.linalg.cholesky(shared @ basis.T + np.diag(noise))
         whiten = np.linalg.inv(root)
         gain, surprise = whiten @ shared, whiten @ (misses - basis @ self._weights)
         self._weights += gain.mT @ surprise
