@@ -21,10 +21,10 @@ VOTES = {"vote_window_s": [2, 8], "vote_ratio": [0.75, 0.95]}
 MIXTURE = {"density_threshold": [1e-4, 5], "outlier_ratio": [0.5, 0.99]}
 RANGES = {
     "adaptive": {
-        "horizon_s": [60, 600],
-        "smoothing_s": [5, 60],
-        "floor_share": [0.4, 1.3],
+        "present_s": [1, 60],
+        "future_s": [50, 500],
         "shortest_s": [3, 5],
+        "settled_deg": [3, 30],
         "calibrator.feature_sd": [0.5, 2.5],
         "calibrator.noise_s": [0.15, 0.9],
         "calibrator.edge_pull": [0.9, 1.6],

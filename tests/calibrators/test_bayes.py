@@ -64,12 +64,17 @@ def test_each_pose_keeps_its_own_correction():
     assert np.abs((calibrator.predict(frames) - targets).mean(axis=0)).max() < 0.15
 
 
-def test_it_is_unsure_in_a_new_pose_until_it_has_calibrated_there():
+def test_it_expects_most_from_a_new_pose_and_little_of_that_elsewhere():
+    def gain(pose, elsewhere):
+        return calibrator.expected_gain(in_pose(pose, 60)[0], in_pose(elsewhere, 60)[0], np.array([1.0, 5.0]))
+
     calibrator = started(Bayes())
     calibrator.fit(*in_pose(0))
-    known, new = (calibrator.uncertainty_cm(in_pose(pose, 60)[0]) for pose in (0, 1))
+    known, new = gain(0, 0), gain(1, 0)
+    assert new.here_cm[1] > new.here_cm[0] > 10 * max(known.here_cm[1], new.elsewhere_cm[1])
+    assert gain(1, 1).elsewhere_cm == pytest.approx(new.here_cm, rel=0.05)
     calibrator.fit(*in_pose(1, 120))
-    assert new > 5 * max(known, calibrator.uncertainty_cm(in_pose(1, 180)[0]))
+    assert gain(1, 0).here_cm[1] < new.here_cm[1] / 10
 
 
 def test_eyes_that_trail_the_dot_are_not_taken_for_an_offset():

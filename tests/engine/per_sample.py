@@ -161,8 +161,8 @@ class Driver:
     def estimates(self, frames):
         return self.calibrator.predict(frames) if self.fitted else frames.gaze
 
-    def uncertainty_cm(self, frames):
-        return self.calibrator.uncertainty_cm(frames)
+    def expected_gain(self, *question):
+        return self.calibrator.expected_gain(*question)
 
     # The trigger and the calibration.
 

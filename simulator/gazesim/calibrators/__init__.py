@@ -1,6 +1,6 @@
 """How to calibrate. One algorithm a file."""
 
-from gazesim.calibrators.base import Calibrator, Observations, Tracker
+from gazesim.calibrators.base import Calibrator, Gain, Observations, Tracker
 from gazesim.calibrators.bayes import Bayes
 from gazesim.calibrators.linear import Linear
 from gazesim.calibrators.mlp import Mlp
@@ -13,4 +13,14 @@ CALIBRATORS: dict[str, type[Calibrator]] = {
     "per-activity": PerActivity,
 }
 
-__all__ = ["CALIBRATORS", "Bayes", "Calibrator", "Linear", "Mlp", "Observations", "PerActivity", "Tracker"]
+__all__ = [
+    "CALIBRATORS",
+    "Bayes",
+    "Calibrator",
+    "Gain",
+    "Linear",
+    "Mlp",
+    "Observations",
+    "PerActivity",
+    "Tracker",
+]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -59,6 +59,13 @@ class Tracker:
     rng: np.random.Generator
 
 
+class Gain(NamedTuple):
+    """The error that a calibration is expected to remove, in its own pose and on average over other frames."""
+
+    here_cm: Floats
+    elsewhere_cm: Floats
+
+
 class Calibrator:
     """Corrects the backbone's estimates. Subclasses write `fit` and `predict`.
 
@@ -88,6 +95,9 @@ class Calibrator:
         """
         raise NotImplementedError
 
-    def uncertainty_cm(self, frames: Observations) -> float | None:
-        """How much error more calibration could remove in the pose of these frames, or None if unknown."""
+    def expected_gain(self, here: Observations, elsewhere: Observations, seconds: Floats) -> Gain | None:
+        """How unsure it is, as what it would gain from calibrating in the pose of `here` for each of `seconds`.
+
+        None if this calibrator cannot say.
+        """
         return None

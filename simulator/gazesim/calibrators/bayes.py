@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from gazesim.arrays import Floats
-from gazesim.calibrators.base import Calibrator, Observations
+from gazesim.calibrators.base import Calibrator, Gain, Observations
 from gazesim.calibrators.basis import PASSING, Basis, Spreads
 from gazesim.calibrators.belief import Belief
 from gazesim.calibrators.bins import bins
@@ -38,11 +38,11 @@ class Bayes(Calibrator):
     passing_sd: Spread = 0.1
     gaze_sd: Spread = 0.08
     attitude_sd: Spread = 0.1
-    feature_sd: Spread = 1.08
+    feature_sd: Spread = 1.5
     passing_s: Seconds = 100.0
-    noise_s: Seconds = 0.46
+    noise_s: Seconds = 0.49
     lag_s: Annotated[float, Field(ge=0, le=1)] = 0.15
-    edge_pull: Annotated[float, Field(ge=0, le=10)] = 1.3
+    edge_pull: Annotated[float, Field(ge=0, le=10)] = 1.48
 
     def __post_init__(self) -> None:
         self._basis: Basis | None = None
@@ -71,15 +71,17 @@ class Bayes(Calibrator):
         )
         return estimates if self._on_screen is None else self._on_screen(estimates)
 
-    def uncertainty_cm(self, frames: Observations) -> float | None:
+    def expected_gain(self, here: Observations, elsewhere: Observations, seconds: Floats) -> Gain | None:
         if self._basis is None:
             return None
-        passing = self._passing(frames.time_s)
-        basis = self._basis(frames, passing).mean(axis=0)
-        unknown = basis @ self._belief.covariance @ basis
-        unknown += (1 - passing[0] ** 2) * self.passing_sd**2 * self._belief.prior_variance
-        # The mean length of a round normal error, with and without what is unknown.
-        return (sqrt(1 + unknown) - 1) * sqrt(pi / 4 * self._noise_cm2.sum())
+        pose = self._basis(here, np.zeros(len(here))).mean(axis=0)
+        shared = self._belief.covariance @ pose
+        carried = self._basis.times(shared[:, None], elsewhere, np.zeros(len(elsewhere)))
+        # The passing offset teaches nothing that lasts, so here it is noise.
+        variance = pose @ shared + 2 * self.noise_s / seconds + self.passing_sd**2
+        # A round normal error's mean length falls by half the share of its variance that is removed.
+        to_cm = sqrt(pi / 4 * self._noise_cm2.sum()) / 2 / variance
+        return Gain((pose @ shared) ** 2 * to_cm, np.square(carried).mean() * to_cm)
 
     def learn_from_touch(self, frames: Observations, position: Floats) -> None:
         """A touch counts as much as it is likely to have been aimed, and not made without looking."""

@@ -55,4 +55,3 @@ class Belief:
         share /= share.sum()
         self.weights: Floats = np.tensordot(share, self._weights, 1)
         self.covariance: Floats = np.tensordot(share, self._covariances, 1)
-        self.prior_variance = float(share @ _OTHER_WIDTHS**2)

@@ -5,7 +5,7 @@ from collections import deque
 import numpy as np
 
 from gazesim.arrays import Floats
-from gazesim.calibrators.base import Calibrator, Observations, Tracker
+from gazesim.calibrators.base import Calibrator, Gain, Observations, Tracker
 
 _RECENT_TOUCHES = 12
 _PRIOR_TOUCHES = 4
@@ -43,8 +43,8 @@ class TouchOffset(Calibrator):
         if count > 2:
             self._offset = np.median(self._misses, axis=0) * count / (count + _PRIOR_TOUCHES)
 
-    def uncertainty_cm(self, frames: Observations) -> float | None:
-        return self._inner.uncertainty_cm(frames)
+    def expected_gain(self, here: Observations, elsewhere: Observations, seconds: Floats) -> Gain | None:
+        return self._inner.expected_gain(here, elsewhere, seconds)
 
     def _without_offset(self, frames: Observations) -> Floats:
         return self._inner.predict(frames) if self._fitted else frames.gaze

@@ -6,7 +6,7 @@ import numpy as np
 import simpy
 
 from gazesim.arrays import Floats
-from gazesim.calibrators import Calibrator, Observations
+from gazesim.calibrators import Calibrator, Gain, Observations
 from gazesim.clock import SECOND
 from gazesim.engine.camera import CameraStream
 from gazesim.engine.delivery import ImuStream, read_only
@@ -82,8 +82,8 @@ class Arrivals:
         self.tracking.learn_from_touches(self.now)
         return self.tracking.predict(frames)
 
-    def uncertainty_cm(self, frames: Observations) -> float | None:
+    def expected_gain(self, here: Observations, elsewhere: Observations, seconds: Floats) -> Gain | None:
         if self.tracking is None:
             return None
         self.tracking.learn_from_touches(self.now)
-        return self.tracking.uncertainty_cm(frames)
+        return self.tracking.expected_gain(here, elsewhere, seconds)

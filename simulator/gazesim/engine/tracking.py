@@ -3,7 +3,7 @@
 import numpy as np
 
 from gazesim.arrays import Floats
-from gazesim.calibrators import Calibrator, Observations, Tracker
+from gazesim.calibrators import Calibrator, Gain, Observations, Tracker
 from gazesim.calibrators.touch_offset import TouchOffset
 from gazesim.clock import tick, ticks
 from gazesim.engine.camera import CameraStream
@@ -52,8 +52,8 @@ class Tracking:
         blocks = (frames[first : first + _BLOCK] for first in range(0, len(frames), _BLOCK))
         return np.concatenate([self._checked(block) for block in blocks])
 
-    def uncertainty_cm(self, frames: Observations) -> float | None:
-        return self._calibrator.uncertainty_cm(frames) if self._has_learnt else None
+    def expected_gain(self, here: Observations, elsewhere: Observations, seconds: Floats) -> Gain | None:
+        return self._calibrator.expected_gain(here, elsewhere, seconds) if self._has_learnt else None
 
     def fit(self, frames: Observations, targets: Floats, activity: str | None) -> None:
         if self._hindsight:

@@ -1,7 +1,7 @@
 """Prompt when the calibrator expects to gain more than the interruption costs."""
 
 from dataclasses import dataclass
-from math import degrees, exp, inf, sqrt
+from math import degrees, inf
 from typing import Annotated, ClassVar
 
 import numpy as np
@@ -12,89 +12,73 @@ from gazesim.calibrators import Observations
 from gazesim.errors import InputError
 from gazesim.triggers.base import Trigger, Wake
 from gazesim.triggers.phone import Phone
-from gazesim.triggers.records import Costs, Outcome, Request
+from gazesim.triggers.records import Outcome, Request
 
-_LOOK_EVERY_S = 3.0
-_PROBES = 12
+_LOOK_EVERY_S = 4.0
+_PRESENT_FRAMES, _PAST_FRAMES = 12, 40
+_STEP_S = 0.5
 
 
 @dataclass(kw_only=True)
 class Adaptive(Trigger):
-    """Weighs the error that a calibration would remove over `horizon_s` against `interruption.weight_cm`.
+    """Weighs the error that a calibration here would remove against `interruption.weight_cm`.
 
-    What there is to gain, g, is how unsure the calibrator has been over the last `smoothing_s`, less `floor_share`
-    of how unsure calibrations have left it. After t seconds of frames, 1 / (1 / g + t / `noise_cm_s`) of that is
-    left. The collection stops where one more second no longer pays, but not before `shortest_s`. A prompt also
-    waits until the grip has settled: the phone has turned by under `settled_deg` in the last 3 s.
+    The gain counts for `present_s` in the present pose, and for `future_s` in the poses seen so far, which stand
+    for those to come. So a typical pose is worth more than an odd one. The collection stops where more frames no
+    longer pay, but not before `shortest_s`. A prompt also waits until the grip has settled: the phone has turned
+    by under `settled_deg` in the last 4 s.
     """
 
     wakes_on: ClassVar[Wake] = "alarm"
     needs = frozenset({"gaze"})
     calibrator = "bayes"
 
-    horizon_s: Annotated[float, Field(gt=0)] = 150.0
-    smoothing_s: Annotated[float, Field(gt=0)] = 55.0
-    floor_share: Annotated[float, Field(ge=0, le=2)] = 0.8
-    noise_cm_s: Annotated[float, Field(gt=0)] = 0.4
-    shortest_s: Annotated[float, Field(ge=0)] = 4.0
+    present_s: Annotated[float, Field(ge=0)] = 15.0
+    future_s: Annotated[float, Field(ge=0)] = 160.0
+    shortest_s: Annotated[float, Field(ge=0.5)] = 4.0
     settled_deg: Annotated[float, Field(gt=0, le=180)] = 6.0
 
     def __post_init__(self) -> None:
         self._swaps = 0
-        self._floor_cm = self._unsure_cm = self._looked_s = 0.0
         self._collect_s = inf
 
     def check(self, phone: Phone) -> Request | None:
-        if not self._swaps or not len(probes := _probes(phone.frames(_LOOK_EVERY_S))):
+        present = _spread(phone.frames(_LOOK_EVERY_S), _PRESENT_FRAMES)
+        if not self._swaps or not len(present):
             return None
-        kept = exp((self._looked_s - phone.time_s) / self.smoothing_s)
-        now_cm, self._looked_s = _unsure_cm(phone, probes), phone.time_s
-        self.score = self._unsure_cm = kept * self._unsure_cm + (1 - kept) * now_cm
-        # A pose that the person has already left is no reason to prompt.
-        to_gain_cm = min(self._unsure_cm, now_cm) - self.floor_share * self._floor_cm
-        collect_s, gain_cm = self._best_collection(to_gain_cm, phone.costs)
-        if gain_cm * self.horizon_s <= phone.costs.weight_cm * (phone.costs.overhead_s + collect_s):
+        if present.attitude is not None and _turned_deg(present.attitude) > self.settled_deg:
             return None
-        if probes.attitude is not None and _turned_deg(probes.attitude) > self.settled_deg:
+        past, costs = _spread(phone.frames(inf), _PAST_FRAMES), phone.costs
+        seconds = np.arange(costs.duration_s, min(self.shortest_s, costs.duration_s) - 1e-9, -_STEP_S)
+        if (gain := phone.expected_gain(present, past, seconds)) is None:
+            raise InputError(
+                "adaptive needs a calibrator that says what it expects to gain. Use bayes, its default."
+            )
+        worth = self.present_s * gain.here_cm + self.future_s * gain.elsewhere_cm
+        price = costs.weight_cm * (costs.overhead_s + seconds)
+        best = (worth - price).argmax()
+        if worth[best] <= price[best]:
             return None
-        self._collect_s = collect_s
-        return Request(f"expects to gain {gain_cm:.2f} cm in {collect_s:.1f} s", key=self._swaps)
+        self._collect_s = seconds[best]
+        return Request(
+            f"expects to gain {worth[best]:.1f} cm·s for a price of {price[best]:.1f}", key=self._swaps
+        )
 
     def next_alarm_s(self, phone: Phone) -> float:
         return (phone.time_s // _LOOK_EVERY_S + 1) * _LOOK_EVERY_S
 
     def enough(self, phone: Phone, frames: Observations, targets: Floats) -> bool:
-        return bool(frames.time_s[-1] - frames.time_s[0] >= self._collect_s)
+        # Rounded, because this is asked on the half second, and the first frame comes a little after the start.
+        return bool(phone.time_s - frames.time_s[0] > self._collect_s - _STEP_S / 2)
 
     def calibration_ended(self, phone: Phone, outcome: Outcome) -> None:
-        if not outcome.swapped or outcome.prompt_s is None or outcome.collect_end_s is None:
-            return
-        self._swaps += 1
-        # The pose may have changed during the fit, so the floor is judged on the frames of the collection.
-        frames = phone.frames(phone.time_s - outcome.prompt_s)
-        if len(probes := _probes(frames[frames.time_s <= outcome.collect_end_s], 4 * _PROBES)):
-            self._floor_cm += (_unsure_cm(phone, probes) - self._floor_cm) / min(self._swaps, 2)
-        self._unsure_cm, self._looked_s = self._floor_cm, phone.time_s
-
-    def _best_collection(self, to_gain_cm: float, costs: Costs) -> tuple[float, float]:
-        """How long to collect, and the error that this removes."""
-        if to_gain_cm <= 1e-9:
-            return self.shortest_s, 0.0
-        paying_s = sqrt(self.noise_cm_s * self.horizon_s / costs.weight_cm) if costs.weight_cm else inf
-        collect_s = min(max(paying_s - self.noise_cm_s / to_gain_cm, self.shortest_s), costs.duration_s)
-        return collect_s, to_gain_cm - 1 / (1 / to_gain_cm + collect_s / self.noise_cm_s)
+        self._swaps += outcome.swapped
 
 
-def _probes(frames: Observations, count: int = _PROBES) -> Observations:
+def _spread(frames: Observations, count: int) -> Observations:
     """About `count` of the frames, evenly spaced, the newest first."""
     return frames[:: -max(len(frames) // count, 1)]
 
 
-def _unsure_cm(phone: Phone, frames: Observations) -> float:
-    if (uncertainty := phone.uncertainty_cm(frames)) is None:
-        raise InputError("adaptive needs a calibrator that says how unsure it is. Use bayes, its default.")
-    return uncertainty
-
-
 def _turned_deg(attitude: Floats) -> float:
-    return degrees(np.linalg.norm(attitude - attitude[0], axis=1).max())
+    return degrees(np.square(attitude - attitude[0]).sum(axis=1).max() ** 0.5)

@@ -5,7 +5,7 @@ from typing import Protocol
 import numpy as np
 
 from gazesim.arrays import Floats
-from gazesim.calibrators import Observations
+from gazesim.calibrators import Gain, Observations
 from gazesim.clock import SECOND, tick
 from gazesim.errors import InputError
 from gazesim.recording import Imu, Labels, Touches
@@ -25,7 +25,7 @@ class Inbox(Protocol):
     def frames(self) -> Observations: ...
     def touches(self) -> Touches: ...
     def estimates(self, frames: Observations) -> Floats: ...
-    def uncertainty_cm(self, frames: Observations) -> float | None: ...
+    def expected_gain(self, here: Observations, elsewhere: Observations, seconds: Floats) -> Gain | None: ...
 
 
 class Phone:
@@ -83,9 +83,9 @@ class Phone:
         """The live calibrator's positions for `frames`, in cm."""
         return self._inbox.estimates(frames)
 
-    def uncertainty_cm(self, frames: Observations) -> float | None:
-        """How much error the live calibrator thinks removable in the pose of `frames`, if it can say."""
-        return self._inbox.uncertainty_cm(frames)
+    def expected_gain(self, here: Observations, elsewhere: Observations, seconds: Floats) -> Gain | None:
+        """What the live calibrator expects from calibrating in the pose of `here`, if it can say."""
+        return self._inbox.expected_gain(here, elsewhere, seconds)
 
     def touches(self, last_s: float) -> Touches:
         touches = self._inbox.touches()
