@@ -3,7 +3,7 @@
 import json
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -30,13 +30,11 @@ def check_replaceable(folder: Path, kind: str) -> None:
         raise InputError(f"{folder} is a file. Name a new or empty folder to write to.")
     if all(entry.name in _DESKTOP_LITTER for entry in folder.iterdir()):
         return
-    try:
-        receipt = json.loads((folder / RECEIPT).read_bytes())
-        held, ours = receipt["kind"], set(receipt["files"])
-    except (OSError, ValueError, KeyError, TypeError):
+    held, ours = _read_receipt(folder)
+    if held is None:
         raise InputError(
             f"{folder} holds files that gazesim did not write. Name a new or empty folder to write to."
-        ) from None
+        )
     if held != kind:
         raise InputError(f"{folder} holds {held} output, not {kind}. Name another folder.")
     if foreign := sorted(set(_files(folder)) - ours):
@@ -58,7 +56,7 @@ def output_folder(folder: Path, kind: str) -> Iterator[Path]:
         new = Path(scratch, "new")
         new.mkdir()
         yield new
-        (new / RECEIPT).write_text(json.dumps({"kind": kind, "files": _files(new)}), encoding="utf-8")
+        _write_receipt(new, kind, _files(new))
         # The job may have run for hours, so look again before anything is removed.
         check_replaceable(folder, kind)
         _put_in_place(new, folder, Path(scratch, "old"))
@@ -78,12 +76,59 @@ def _put_in_place(new: Path, folder: Path, old: Path) -> None:
 
 
 @contextmanager
+def output_part(folder: Path, kind: str, entries: Sequence[str]) -> Iterator[Path]:
+    """Yield an empty folder, whose files take the place of ours among these entries of `folder`.
+
+    The rest of the output stays where it is, and so do the user's own files.
+    """
+    _check_ours(folder, [entry for entry in entries if (folder / entry).is_file()])
+    with tempfile.TemporaryDirectory(prefix=".gazesim-partial-", dir=folder.resolve().parent) as scratch:
+        yield Path(scratch)
+        new = set(_files(Path(scratch)))
+        ours = _check_ours(folder, new)
+        stale = {name for name in _files(folder) if name.split("/")[0] in entries} & (ours - new)
+        # Whenever this is cut short, the receipt covers every file of ours that is there.
+        _write_receipt(folder, kind, ours | new)
+        for name in new:
+            (folder / name).parent.mkdir(exist_ok=True)
+            Path(scratch, name).replace(folder / name)
+        for name in stale:
+            (folder / name).unlink()
+        _write_receipt(folder, kind, (ours | new) - stale)
+
+
+def _check_ours(folder: Path, names: Iterable[str]) -> set[str]:
+    """The files on the receipt, after making sure that none of `names` is someone else's."""
+    _, ours = _read_receipt(folder)
+    if foreign := sorted(name for name in names if name not in ours and (folder / name).exists()):
+        raise InputError(
+            f"{folder} holds {foreign[0]}, which gazesim has no record of writing. "
+            "Move it away, or give --out a new folder."
+        )
+    return ours
+
+
+@contextmanager
 def output_file(path: Path) -> Iterator[Path]:
     """Yield a path to write, which takes the place of `path` once the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".gazesim-partial-", dir=path.parent) as scratch:
         yield Path(scratch, path.name)
         Path(scratch, path.name).replace(path)
+
+
+def _read_receipt(folder: Path) -> tuple[str | None, set[str]]:
+    """The kind of output in `folder` and the files that we wrote: None and none without a readable receipt."""
+    try:
+        receipt = json.loads((folder / RECEIPT).read_bytes())
+        return receipt["kind"], set(receipt["files"])
+    except (OSError, ValueError, KeyError, TypeError):
+        return None, set()
+
+
+def _write_receipt(folder: Path, kind: str, files: Iterable[str]) -> None:
+    with output_file(folder / RECEIPT) as receipt:
+        receipt.write_text(json.dumps({"kind": kind, "files": sorted(files)}), encoding="utf-8")
 
 
 def _files(folder: Path) -> list[str]:

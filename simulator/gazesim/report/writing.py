@@ -1,21 +1,24 @@
 """A report's files: the page, `figures/` and `tables/`."""
 
+import gc
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from gazesim.folders import output_folder
+from gazesim.folders import output_folder, output_part
 from gazesim.progress import track
 from gazesim.report.contents import Section, study_sections
 from gazesim.report.figures.chart import FORMATS, WIDTH_IN
-from gazesim.report.in_place import replacing_report
 from gazesim.report.page import Page
 from gazesim.report.side_by_side import named, side_by_side_sections
 from gazesim.report.text import file_names, write_csv
 from gazesim.study import Results
 
 TIMELINES = 24
+
+_ENTRIES = ("index.html", "figures", "tables")
 
 
 def write_report(
@@ -32,7 +35,9 @@ def write_report(
     """
     folder = Path(folder or results.folder)
     beside_results = folder.resolve() == results.folder
-    with replacing_report(folder) if beside_results else output_folder(folder, "report") as new:
+    with (
+        output_part(folder, "results", _ENTRIES) if beside_results else output_folder(folder, "report") as new
+    ):
         page = Page(results.name, results.manifest.description, {results.name: results})
         _write(new, page, study_sections(results, timelines), complete=complete)
 
@@ -54,10 +59,24 @@ def _write(folder: Path, page: Page, sections: Sequence[Section], *, complete: b
         write_csv(chart.data, folder / "figures" / f"{chart.name}.csv")
         formats = FORMATS if complete or not chart.one_of_many else ["svg"]
         for columns in WIDTH_IN if complete else [chart.columns]:
-            chart.save(folder / "figures" / f"{chart.name}-{columns}col", columns, formats)
+            with _one_garbage_collection():
+                chart.save(folder / "figures" / f"{chart.name}-{columns}col", columns, formats)
     for table in (table for part in parts for table in part.tables):
         table.save(folder / "tables" / table.name)
     page.write(folder, sections)
+
+
+@contextmanager
+def _one_garbage_collection() -> Iterator[None]:
+    """A figure's many objects would set off collections of the whole heap, which take a tenth of the time."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.collect(0)
+            gc.enable()
 
 
 def _with_file_names(sections: Sequence[Section]) -> list[Section]:
