@@ -30,6 +30,11 @@ def drifting(name, participant, misses_cm, activities=("sitting", "walking"), *,
     )
 
 
+@pytest.fixture(name="drifting")
+def drifting_for_tests():
+    return drifting
+
+
 @pytest.fixture(scope="session")
 def study_of(tmp_path_factory):
     def run(recordings, policies, **scenario):

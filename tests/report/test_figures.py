@@ -59,6 +59,33 @@ def test_each_figure_says_what_it_rests_on_and_evidence_is_not_pooled(mixed, mon
     assert "Modelled data, 1 person." in [text for text, _ in texts]
 
 
+def test_each_data_file_says_what_it_rests_on(crowded):
+    parts = [part for section in study_sections(crowded, 1) for part in section.parts]
+    by_name = {one.name: one.data for part in parts for one in (*part.charts, *part.tables)}
+    for name, data in by_name.items():
+        assert set(data["evidence"]) == {"modelled"}, name
+        if "variant" in data:
+            assert data["hindsight"].equals(data["variant"] == "oracle"), name
+    assert set(by_name["comparison"]["latency.fit_s", "calibration.duration_s"].rows()) == {(0, 5)}
+    assert set(by_name["sweep-latency.fit_s"]["latency.fit_s"]) == {0, 0.1, 4}
+
+
+def test_each_error_line_has_a_row_in_its_colour_and_the_legend_has_none(known):
+    figure = timeline(report.select(known), "b1").figure(2)
+    *_, rows, errors = figure.axes[0].child_axes
+    colours = {line.get_color() for line in errors.lines}
+    assert colours == {line.get_color() for line in rows.lines if line.get_zorder() == 0}
+    assert not colours & {line.get_color() for line in figure.legends[0].get_lines()}
+
+
+@pytest.mark.parametrize("name", ["plot_sweep", "plot_comparison", "plot_frontier"])
+def test_the_grounds_fit_on_the_users_figure(name, crowded):
+    figure = Figure(figsize=(13, 12), layout="constrained")
+    ax = getattr(report, name)(report.select(crowded, policies=_FEW), figure.subplots(3, 2)[2, 1])
+    figure.draw_without_rendering()
+    assert ax.texts[-1].get_window_extent().y0 >= 0
+
+
 def test_activities_are_averaged_within_a_person_first(known):
     data = breakdown.error_by_activity(report.select(known)).data.filter(variant="none")
     assert data["activity"].to_list() == ["sitting", "walking"]

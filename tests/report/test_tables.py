@@ -3,6 +3,7 @@ import subprocess
 from dataclasses import replace
 
 import polars as pl
+from scipy.stats import ttest_rel
 
 from gazesim import report
 from gazesim.report.answer import answer
@@ -59,6 +60,38 @@ def test_the_answer_names_no_hindsight_and_admits_too_few_people(known):
     # Two prompts interrupt for 8 s each, of 39.9.
     turn_cm = (5 - known.summary["error_cm"][1]) / (16 / 39.9)
     assert f"“schedule” up to {turn_cm:.3g} cm, and “none” above that" in price
+
+
+def test_a_tie_is_no_lead(study_of):
+    script = [{"activity": "sitting", "duration_s": 15}]
+    sessions = [{"participants": 5, "user": {"frame_hz": 8}, "script": script}]
+    twins = [{"name": name, "calibrator": "linear"} for name in ("one-off", "periodic", "oracle")]
+    view = report.select(study_of([], twins, sessions=sessions))
+    first, price = answer(view)
+    assert first.endswith("The error is the same for “periodic”.")
+    assert "lowest mean cost without hindsight" in price
+    assert [isinstance(row[1], Best) for row in paper.overall_error(view).rows] == [True, True, False]
+
+
+def test_p_stands_before_and_after_correction(crowded):
+    table = policies.differences(report.select(crowded))
+    errors = report.select(crowded).runs.sort("person").partition_by("policy", as_dict=True)
+    p = ttest_rel(errors["one-off",]["error_cm"], errors["none",]["error_cm"]).pvalue
+    assert table.cells["p"][0] == policies.p_value(p) != table.cells["p (Holm)"][0]
+    assert "45 pairs" in table.caption
+
+
+def test_a_mean_over_fewer_people_says_so(study_of, known, drifting):
+    recordings = [drifting("a", "a", [1, 2]), drifting("b", "b", [1], ["sitting"])]
+    view = report.select(study_of(recordings, [{"name": "none"}]))
+    assert "Each mean is over 1 to 2 people" in paper.error_by_activity(view).caption
+    assert "Each mean" not in paper.error_by_activity(report.select(known)).caption
+
+
+def test_a_recorded_imu_under_the_default_model_says_what_that_learnt_from(study_of, drifting):
+    results = study_of([drifting("a", "a", [0, 0], gaze=False)], [{"name": "classifier"}, {"name": "none"}])
+    assert "trained on modelled people" in policies.headline(report.select(results)).caption
+    assert "modelled" not in policies.headline(report.select(results, policies=["none"])).caption
 
 
 def test_a_failed_policy_keeps_its_row_and_is_not_drawn(study_of, tmp_path):

@@ -9,7 +9,7 @@ from gazesim.report.text import counted
 from gazesim.report.view import View
 from gazesim.study import MIN_PEOPLE
 
-_NAMED_AT_MOST = 5
+_NAMED_AT_MOST = 6
 
 
 def answer(view: View) -> list[str]:
@@ -22,13 +22,21 @@ def answer(view: View) -> list[str]:
     rivals = fair if fair.height else scored
     best = rivals.sort("error_cm", "triggers", maintain_order=True).row(0, named=True)
     among = " without hindsight or touches" if scored["touches"].any() else " without hindsight"
-    lowest = f"the lowest mean error{among if rivals.height < scored.height else ''}:"
+    among *= rivals.height < scored.height
+    lowest = f"the lowest mean error{among}:"
     first = (
         f"“{view.label(best['variant'])}” has {lowest if rivals.height > 1 else 'a mean error of'} "
         f"{best['error_cm']:.2f} cm, with {best['triggers']:.1f} prompts a session."
     )
-    others = [variant for variant in rivals["variant"] if variant != best["variant"]]
-    return [first, *_how_sure(view, best["variant"], others), *_price(view)]
+    rest = rivals.filter(pl.col("variant") != best["variant"])
+    level = rest["error_cm"] == best["error_cm"]
+    if level.any():
+        first += f" The error is the same for {_listed(rest.filter(level)['variant'])}."
+    return [
+        first,
+        *_how_sure(view, best["variant"], list(rest.filter(~level)["variant"])),
+        *_price(view, among),
+    ]
 
 
 def _prompts_only(view: View) -> str:
@@ -59,7 +67,7 @@ def _how_sure(view: View, best: str, others: list[str]) -> Iterator[str]:
         yield f"It was not tested against {counted(untested, 'variant')}."
 
 
-def _price(view: View) -> Iterator[str]:
+def _price(view: View, among: str) -> Iterator[str]:
     spans = (
         view.keep(view.results.winners)
         .filter(touches=False)["variant", "from_weight_cm", "to_weight_cm"]
@@ -68,7 +76,7 @@ def _price(view: View) -> Iterator[str]:
     if not spans or view.summary.filter(hindsight=False, touches=False).height < 2:
         return
     if len(spans) == 1:
-        yield f"“{spans[0][0]}” has the lowest mean cost whatever an interruption is worth."
+        yield f"“{spans[0][0]}” has the lowest mean cost{among}, whatever an interruption is worth."
         return
     turns = [f"“{variant}” up to {weight(stop)} cm" for variant, _, stop in spans[:-1]]
     assumed = ""
@@ -77,11 +85,13 @@ def _price(view: View) -> Iterator[str]:
         assumed = f" At the assumed {view.weight_cm:g} cm it is “{cheapest}”."
     yield (
         "The ranking turns with the weight, the extra error that an interrupted second counts as. "
-        f"The lowest mean cost belongs to {', then '.join(turns)}, and “{spans[-1][0]}” above that.{assumed}"
+        f"The lowest mean cost{among} belongs to {', then '.join(turns)}, "
+        f"and “{spans[-1][0]}” above that.{assumed}"
     )
 
 
 def _listed(names: pl.Series) -> str:
-    shown = [f"“{name}”" for name in names.head(_NAMED_AT_MOST)]
+    named = len(names) if len(names) <= _NAMED_AT_MOST else _NAMED_AT_MOST - 1
+    shown = [f"“{name}”" for name in names.head(named)]
     shown += [f"{len(names) - len(shown)} more"] * (len(names) > len(shown))
     return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))

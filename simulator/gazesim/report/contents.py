@@ -109,12 +109,17 @@ def _timelines(once: Sequence[View], most: int) -> Section:
     listed = listed.filter(pl.col("session").is_in([session for view in once for session in view.sessions]))
     turn = pl.int_range(pl.len()).over("group", "evidence")
     chosen = set(listed.sort(turn, maintain_order=True)["session"].head(most))
-    charts = [timeline(view, session) for view in once for session in view.sessions if session in chosen]
+    charts = [
+        replace(chart, data=view.labelled(chart.data))
+        for view in once
+        for session in view.sessions
+        if session in chosen and (chart := timeline(view, session))
+    ]
     notes = [
         f"These are {len(chosen)} of the {listed.height:,} sessions. "
         f"To draw them all, run gazesim report on this folder with --timelines {listed.height}."
     ]
-    part = Part(charts=[replace(chart, one_of_many=at > 0) for at, chart in enumerate(filter(None, charts))])
+    part = Part(charts=[replace(chart, one_of_many=at > 0) for at, chart in enumerate(charts)])
     return Section("timelines", "Timelines", [part], notes if len(chosen) < listed.height else [])
 
 
@@ -129,8 +134,16 @@ def _part(
     suffix += f"-{view.split}" * any(other.split != view.split for other in among)
     return Part(
         _heading(view) if suffix else "",
-        charts=[replace(chart, name=chart.name + suffix) for chart in charts if chart],
-        tables=[replace(table, name=table.name + suffix) for table in tables if table],
+        charts=[
+            replace(chart, name=chart.name + suffix, data=view.labelled(chart.data))
+            for chart in charts
+            if chart
+        ],
+        tables=[
+            replace(table, name=table.name + suffix, data=view.labelled(table.data))
+            for table in tables
+            if table
+        ],
     )
 
 

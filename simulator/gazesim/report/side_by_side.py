@@ -15,7 +15,16 @@ from gazesim.report.figures.style import policy_looks
 from gazesim.report.tables.policies import measure_cells, measures
 from gazesim.report.tables.table import MISSING, Table
 from gazesim.report.text import fold
-from gazesim.report.view import EVIDENCE, View, distinct, footnotes, headcount, settings, views
+from gazesim.report.view import (
+    BORROWED_MODEL,
+    EVIDENCE,
+    View,
+    distinct,
+    footnotes,
+    headcount,
+    settings,
+    views,
+)
 from gazesim.study import Results
 from gazesim.study.sweep import show
 
@@ -52,7 +61,7 @@ def side_by_side_sections(studies: Mapping[str, Results]) -> list[Section]:
 
 def _part(alike: Mapping[str, View], suffixed: bool) -> Part:
     first = next(iter(alike.values()))
-    about = ["policy", "variant", "evidence", "hindsight", "touches"]
+    about = ["policy", "variant", "evidence", "split", "hindsight", "touches"]
     summaries = {name: view.keep(view.results.summary) for name, view in alike.items()}
     data = pl.concat(
         [
@@ -69,7 +78,8 @@ def _part(alike: Mapping[str, View], suffixed: bool) -> Part:
     each = (
         f"{name}: {headcount(view.runs)}{view.where and ', at '}{view.where}." for name, view in alike.items()
     )
-    grounds = " ".join([f"{heading}.", *each, *footnotes(labels)])
+    borrowed = any(view.borrows_motion_model(view.variants) for view in alike.values())
+    grounds = " ".join([f"{heading}.", *each, *[BORROWED_MODEL] * borrowed, *footnotes(labels)])
     name = "side-by-side" + (
         f"-{first.evidence}{f'-{first.split}' if first.split else ''}" if suffixed else ""
     )

@@ -22,6 +22,8 @@ EVIDENCE = {
     "modelled": "Modelled data",
     "imu-only": "Recorded IMU without gaze",
 }
+BORROWED_MODEL = "SEAR-Net was trained on modelled people."
+_MODEL_KEY = "motion.model"
 _SPLIT_KEY = "protocol.split"
 _WEIGHT_KEY = "interruption.weight_cm"
 
@@ -117,7 +119,29 @@ class View:
             said.append(f"Offline protocol, which looks ahead; {self.split} split.")
         if self.where:
             said.append(f"At {self.where}.")
-        return " ".join(said + footnotes(map(self.label, self.variants if variants is None else variants)))
+        variants = list(self.variants if variants is None else variants)
+        if self.borrows_motion_model(variants):
+            said.append(BORROWED_MODEL)
+        return " ".join(said + footnotes(map(self.label, variants)))
+
+    def borrows_motion_model(self, variants: Sequence[str]) -> bool:
+        """Whether any of these variants reads a real IMU with the default SEAR-Net."""
+        if self.evidence == "modelled" or not self.has("windows"):
+            return False
+        voting = self.summary.drop_nulls("windows")["variant"].is_in(variants).any()
+        return voting and self.point.get(_MODEL_KEY, settings(self.results)[_MODEL_KEY]) == "default"
+
+    def labelled(self, data: pl.DataFrame) -> pl.DataFrame:
+        """A figure's or table's numbers with what they rest on, since its CSV file has no caption."""
+        point = {key: self.point[key] for key in self.results.shared if key in self.point}
+        fixed = {"evidence": self.evidence, "split": self.split, **point}
+        added = {name: pl.lit(value) for name, value in fixed.items() if value is not None}
+        for mark in ("hindsight", "touches"):
+            bearers = self.results.summary.filter(mark)["variant"].implode()
+            for whose, name in (("variant", mark), ("baseline", f"baseline_{mark}")):
+                if whose in data:
+                    added[name] = pl.col(whose).is_in(bearers)
+        return data.with_columns(**{name: column for name, column in added.items() if name not in data})
 
     @property
     def where(self) -> str:
@@ -144,6 +168,12 @@ class View:
 
 def headcount(rows: pl.DataFrame) -> str:
     return counted(rows["person"].n_unique(), "person", "people")
+
+
+def uneven(means: pl.DataFrame) -> str:
+    """A sentence where some of these means are over fewer people than others."""
+    least, most = means["people"].min(), means["people"].max()
+    return "" if least == most else f" Each mean is over {least!s} to {most!s} people."
 
 
 def marked(variant: str, hindsight: bool, touches: bool) -> str:

@@ -20,7 +20,7 @@ from gazesim.report.figures.parts import (
 )
 from gazesim.report.figures.style import Look, looks
 from gazesim.report.text import fold_all
-from gazesim.report.view import View, distinct, headcount
+from gazesim.report.view import View, distinct, headcount, uneven
 
 _MOST_CATEGORIES = 16
 _STRIPE = "#f4f5f7"
@@ -61,7 +61,7 @@ def _by_group(view: View, metric: str) -> Chart | None:
 
 def _breakdown(view: View, shown: View, rows: pl.DataFrame, by: str, metric: str, names: list[str]) -> Chart:
     data = shown.means(rows, [by], [metric])
-    grounds = shown.grounds(headcount(rows)) + view.omissions(shown)
+    grounds = shown.grounds(headcount(rows)) + uneven(data) + view.omissions(shown)
     if data[f"{metric}_low"].is_not_null().any():
         grounds += shown.intervals("Whiskers")
     if len(names) > _MOST_CATEGORIES:

@@ -110,7 +110,9 @@ class Chart:
 
 
 def _with_x_labels(ax: Axes, renderer: Any) -> Bbox:
-    boxes = (panel.xaxis.get_tightbbox(renderer) for panel in (ax, *ax.child_axes) if panel.axison)
+    # A panel moves to its place in the host only when it is measured as a whole.
+    boxes = [panel.get_tightbbox(renderer) for panel in ax.child_axes]
+    boxes += [ax.xaxis.get_tightbbox(renderer)] if ax.axison else []
     return Bbox.union([ax.bbox, *(box for box in boxes if box)])
 
 

@@ -52,7 +52,7 @@ def change_to_swap(view: View) -> Chart | None:
     )
     grounds = (
         shown.grounds(headcount(shown.runs.drop_nulls("changes")), data["variant"])
-        + " Numbers: changes answered, of all."
+        + " Numbers: changes answered, of all. Time before the change is left out."
         + view.omissions(shown)
     )
     draw = partial(_draw, data, [shown.label(variant) for variant in data["variant"]])

@@ -1,6 +1,7 @@
 """What accuracy costs: error against interruption, and each policy's cost as the price of a prompt rises."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -21,6 +22,8 @@ from gazesim.report.view import View
 from gazesim.study.frontier import lowest_costs, undominated
 
 _MOST_POINTS = 200
+# Broad and pale, so that it is not taken for a policy's line.
+_BAND: dict[str, Any] = {"color": INK, "alpha": 0.14, "linewidth": 5, "zorder": 1, "solid_capstyle": "round"}
 
 
 def frontier(view: View) -> Chart | None:
@@ -37,6 +40,7 @@ def frontier(view: View) -> Chart | None:
         rivals = rivals.filter(undominated(*rivals["error_cm", "interrupted_share"].to_numpy().T))
     data = data.with_columns(on_frontier=pl.col("variant").is_in(rivals["variant"].implode()))
     grounds = shown.grounds() + (shown.intervals("Whiskers") if few else " A point per variant.")
+    grounds += " The frontier leaves out the marked policies." * (_rivals(data).height < data.height)
     draw = partial(_draw_frontier, data, key, styles)
     return Chart(
         "frontier", "Error against interruption", caption, grounds + view.omissions(shown), data, draw
@@ -54,6 +58,7 @@ def price(view: View) -> Chart | None:
     data = data["variant", "hindsight", "touches", "error_cm", "interrupted_share"]
     draw = partial(_draw_price, data, looks(shown), view.weight_cm)
     grounds = shown.grounds() + view.omissions(shown)
+    grounds += " The lowest cost leaves out the marked policies." * (_rivals(data).height < data.height)
     return Chart("price", "Cost by the price of an interruption", caption, grounds, data, draw)
 
 
@@ -82,9 +87,7 @@ def _draw_frontier(data: pl.DataFrame, key: str, styles: dict[str, Look], ax: Ax
         ax.plot(share, error, linestyle="", markersize=5, zorder=3, **look.point)
         keys.append(look.key())
     if (best := data.filter("on_frontier").sort("interrupted_share")).height > 1:
-        keys += ax.plot(
-            100 * best["interrupted_share"], best["error_cm"], INK, linewidth=0.7, label="frontier"
-        )
+        keys += ax.plot(100 * best["interrupted_share"], best["error_cm"], label="frontier", **_BAND)
     end = max(ax.get_xlim()[1], 1)
     ax.set(xlabel="Time interrupted (%)", xlim=(-0.04 * end, end))
     return _finish(ax, "error_cm", keys, narrow)
@@ -112,7 +115,7 @@ def _draw_price(
             weights, start + slope * weights, markevery=[1], **styles[variant].line | styles[variant].point
         )
         keys.append(styles[variant].key(line=True))
-    keys += ax.plot(corners, lowest, color=INK, alpha=0.14, linewidth=5, zorder=1, label="lowest cost")
+    keys += ax.plot(corners, lowest, label="lowest cost", **_BAND)
     if weight_cm is not None:
         keys.append(ax.axvline(weight_cm, color=MUTED, linewidth=0.7, linestyle=":", label="assumed weight"))
     ax.set(xlim=(0, end), ylim=(max(least - 0.08 * spread, 0), top))

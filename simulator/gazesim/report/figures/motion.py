@@ -69,11 +69,12 @@ def clusters(view: View) -> Chart | None:
     data = data.filter(session=data["session"][0])
     grounds = (
         f"{EVIDENCE[view.evidence]}, session {fold(data['session'][0], 60, lines=1)}. "
-        "Marker shape: the Gaussian mixture's cluster. t-SNE's axes have no unit."
+        "Marker shape: the cluster, from a Gaussian mixture on three principal components. "
+        "t-SNE's axes have no unit."
     )
     caption = (
-        "Motion in features and in raw samples, as in Figure 3 of the MAC-Gaze paper. In many dimensions BIC "
-        "favours few clusters whatever the data, so judge the separation by colour too."
+        "Motion in features and in raw samples, as in Figure 3 of the MAC-Gaze paper. In both spaces the "
+        "mixture sees the first three principal components, and BIC chooses the number of clusters."
     )
     return Chart("clusters", "Motion patterns", caption, grounds, data, partial(_draw_clusters, data), 2)
 

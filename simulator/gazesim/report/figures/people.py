@@ -40,7 +40,7 @@ def prompts_by_person(view: View) -> Chart | None:
         pl.col("triggers").mean(), runs=pl.len()
     )
     who = data["group", "person", "participant"].unique(maintain_order=True).with_row_index("column")
-    grounds = shown.grounds() + view.omissions(shown)
+    grounds = shown.grounds() + view.omissions(shown) + " Cells: prompts per session."
     if who.height > _MOST_PEOPLE:
         grounds += f" Shows the first {_MOST_PEOPLE} people."
     if (data["runs"] > 1).any():
@@ -65,7 +65,7 @@ def _draw_counts(counts: Floats, who: pl.DataFrame, rows: list[Look], ax: Axes, 
         room_in -= 0.6
     name_rows(ax, labels)
     name_columns(ax, fold_all(who["participant"], 16, lines=1), room_in)
-    ax.set_xlabel("Person (numbers: prompts per session)" if fits and room_in > 2.2 else "Person")
+    ax.set_xlabel("Person")
     groups = who.group_by("group", maintain_order=True).agg(first=pl.col("column").min(), size=pl.len())
     for group, first, size in groups.rows() if groups.height > 1 else []:
         if first:
@@ -99,7 +99,8 @@ def error_by_calibration(view: View) -> Chart | None:
     caption = f"The error {served}, person by person, as in Figure 7 of the MAC-Gaze paper."
     who = counted(min(len(sessions), _MOST_PANELS), "person", "people")
     who = f"the first {who} of {len(sessions)}" if len(sessions) > _MOST_PANELS else who
-    grounds = shown.grounds(who, [variant]) + " Bands: SD over frames."
+    which = "session, seed and rotation" if view.split else "session and seed"
+    grounds = f"{shown.grounds(who, [variant])} Each person's first {which}. Bands: SD over frames."
     draw = partial(_draw_progress, data, sessions[:_MOST_PANELS], looks(shown)[variant])
     return Chart(
         "error-by-calibration", "Error from calibration to calibration", caption, grounds, data, draw, 2

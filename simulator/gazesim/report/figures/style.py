@@ -51,7 +51,7 @@ STYLE: dict[Any, Any] = {
 }
 
 # Petroff's ten colours for readers with colour-vision deficiencies (arXiv:2107.02270), then black.
-# The paper's policies keep theirs from study to study.
+# The built-in policies keep theirs from study to study.
 _RESERVED = {
     "mac-gaze": ("#3f90da", "o"),
     "novelty": ("#bd1f01", "D"),
@@ -61,8 +61,10 @@ _RESERVED = {
     "matched-timer": ("#e76300", "P"),
     "oracle": ("#b9ac70", "p"),
     "none": ("#717581", "X"),
+    "adaptive": ("#000000", "h"),
+    "drift": ("#92dadd", "<"),
 }
-_FREE = [("#000000", "h"), ("#92dadd", "<"), ("#94a4a2", ">")]
+_FREE = [("#94a4a2", ">")]
 _MARKERS = "oD^svPpXh<>*d"
 
 # Paul Tol's light scheme: paler than any policy.

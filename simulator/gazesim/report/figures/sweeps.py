@@ -44,7 +44,7 @@ def sweep(view: View, key: str) -> Chart | None:
     shown = view.one_per_policy().at_most(MOST_LINES).across(key)
     if not (metrics := _metrics(shown, [key])) or len(distinct(shown.summary[key])) < 2:
         return None
-    data = shown.summary.select("policy", key, "people", *with_ends(*metrics))
+    data = shown.summary.select("policy", "variant", key, "people", *with_ends(*metrics))
     bands = data.drop_nulls(key)["policy"].n_unique() <= _MOST_BANDS
     grounds = _grounds(shown) + (
         shown.intervals("Bands" if data[key].dtype.is_numeric() else "Whiskers") * bands
@@ -62,7 +62,7 @@ def sweep_map(view: View, x: str, y: str) -> Chart | None:
     if not (metrics := _metrics(shown, [x, y])):
         return None
     data = shown.summary.drop_nulls([x, y, metrics[0]]).select(
-        "policy", x, y, "people", *with_ends(metrics[0])
+        "policy", "variant", x, y, "people", *with_ends(metrics[0])
     )
     if data[x].n_unique() < 2 or data[y].n_unique() < 2:
         return None

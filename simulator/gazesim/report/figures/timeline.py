@@ -15,7 +15,7 @@ from matplotlib.ticker import MaxNLocator
 
 from gazesim.report.figures.chart import Chart, Drawn
 from gazesim.report.figures.parts import name_rows, panels, rows_height_in, segments
-from gazesim.report.figures.style import INK, MUTED, RULE, Look, activity_colours, looks
+from gazesim.report.figures.style import INK, MUTED, Look, activity_colours, looks
 from gazesim.report.text import fold, fold_all
 from gazesim.report.view import View, distinct
 
@@ -23,7 +23,8 @@ _MOST_POLICIES = 12
 _ERROR_STEPS_S = (1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1800)
 _MOST_ERROR_POINTS = 75
 _MINUTES_FROM_S = 600
-_AXES = {"x": "#1f2328", "y": "#2b7bba", "z": "#dba13a"}
+# Unlike any policy's colour, or the legend would seem to name the error's lines.
+_AXES = {"x": "#332288", "y": "#117733", "z": "#e07b91"}
 _GAP_IN = 0.1
 _DATA = pl.Schema(
     {"series": pl.String, "variant": pl.String, "start_s": pl.Float64, "end_s": pl.Float64}
@@ -60,7 +61,7 @@ def timeline(view: View, session: str) -> Chart | None:
         step_s = next((step for step in _ERROR_STEPS_S if end_s / step <= _MOST_ERROR_POINTS), 3600)
         data = pl.concat([data, _errors(seconds, step_s, end_s)], how="diagonal_relaxed")
         whose = ", under the final calibrator" if view.split else ""
-        grounds += f" Error is averaged over {step_s}\xa0s{whose}."
+        grounds += f" Error is averaged over {step_s}\xa0s{whose}, in each policy's colour."
     if view.results.runs["seed"].n_unique() > 1:
         grounds += f" Seed {runs['seed'][0]}."
     present = {variant: look for variant, look in looks(shown).items() if variant in runs["variant"]}
@@ -157,7 +158,7 @@ def _draw_acceleration(story: _Story, ax: Axes) -> list[Artist]:
         ax.plot(time, mean, color=colour, linewidth=0.6)
     ax.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     ax.set_ylabel("Acceleration\n(m/s²)")
-    return [Line2D([], [], color=colour, label=axis) for axis, colour in _AXES.items()]
+    return [Line2D([], [], color=colour, label=f"{axis} axis") for axis, colour in _AXES.items()]
 
 
 def _draw_activities(lanes: Sequence[str], story: _Story, ax: Axes) -> list[Artist]:
@@ -172,8 +173,8 @@ def _draw_activities(lanes: Sequence[str], story: _Story, ax: Axes) -> list[Arti
 def _draw_prompts(labels: Sequence[str], story: _Story, ax: Axes) -> list[Artist]:
     prompts = story.series("prompt")
     half = 0.05 / (rows_height_in(labels, 0.16) / len(labels))
-    ax.hlines(range(len(labels)), 0, story.end_s / story.unit_s, color=RULE, linewidth=0.6, zorder=0)
     for row, (variant, look) in enumerate(story.looks.items()):
+        ax.plot([0, story.end_s / story.unit_s], [row, row], linewidth=0.45, zorder=0, **look.line)
         own = prompts.filter(variant=variant)
         _bars(ax, own.filter(label="swap"), row, half, look.colour, alpha=0.55)
         at, width = own["start_s"].to_numpy(), 0.9 if own.height < 80 else 0.3
@@ -195,7 +196,7 @@ def _draw_prompts(labels: Sequence[str], story: _Story, ax: Axes) -> list[Artist
         Patch(color=MUTED, alpha=0.55, linewidth=0, label="until swap"),
         Line2D([], [], color=INK, linestyle="", marker="x", markeredgewidth=0.6, label="declined or failed"),
     ]
-    return keys if (prompts["label"] != "swap").any() else keys[:2]
+    return keys if (prompts["label"] != "swap").any() else keys[: 2 * bool(prompts.height)]
 
 
 def _draw_errors(story: _Story, ax: Axes) -> list[Artist]:

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from gazesim.metrics.detection import MATCH_WITHIN_S
 from gazesim.report.figures.breakdown import in_usual_order
 from gazesim.report.tables.policies import labels
 from gazesim.report.tables.table import Best, Table, number, numbers, users_heading, with_sd
-from gazesim.report.view import View, distinct, headcount
+from gazesim.report.view import View, distinct, headcount, uneven
 
 _ERRORS = ["error_cm", "error_sd_cm"]
 _CELLS = "Mean error in cm, with the SD over frames in brackets, both averaged over people."
@@ -23,8 +24,8 @@ def error_by_activity(view: View) -> Table | None:
     overall = "Mean of activities" if view.split else "All frames"
     cells = {"Policy": labels(view, view.summary)}
     cells |= {name: _error_column(view, found) for name, found in (columns | {overall: view.summary}).items()}
+    caption = f"{view.grounds(headcount(rows))}{uneven(data)} {_CELLS} {_BOLD}"
     data = pl.concat([data, view.summary.with_columns(activity=pl.lit(overall)).select(data.columns)])
-    caption = f"{view.grounds(headcount(rows))} {_CELLS} {_BOLD}"
     return Table("table-3-error-by-activity", "Error by activity", caption, cells, data)
 
 
@@ -102,7 +103,10 @@ def overall_error(view: View) -> Table | None:
     cells = {"Policy": labels(view, data), "Error (cm)": _error_column(view, data)}
     cells |= {heading: numbers(data[metric]) for heading, metric in beside.items()}
     cells["Calibrations"] = numbers(data["calibrations"], ".1f")
-    return Table("table-6-overall-error", "Overall error", f"{view.grounds()} {_CELLS} {_BOLD}", cells, data)
+    caption = f"{view.grounds()} {_CELLS} {_BOLD}"
+    caption += " At display: to where the target is when the estimate arrives." * view.has("display_error_cm")
+    caption += f" After a change: in its first {MATCH_WITHIN_S:g} s." * view.has("error_after_change_cm")
+    return Table("table-6-overall-error", "Overall error", caption, cells, data)
 
 
 def error_by_first_activity(view: View) -> Table | None:
@@ -132,5 +136,5 @@ def _error_column(view: View, rows: pl.DataFrame, errors: Sequence[str] = _ERROR
     for variant in view.variants:
         mean, sd = [*found.get(variant, [None]), None][:2]
         cell = with_sd(mean, sd)
-        cells.append(Best(cell) if variant in rivals and mean == lowest else cell)
+        cells.append(Best(cell) if variant in rivals and number(mean) == number(lowest) else cell)
     return cells

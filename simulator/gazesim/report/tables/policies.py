@@ -6,6 +6,7 @@ import polars as pl
 
 from gazesim.report.figures.parts import with_ends
 from gazesim.report.tables.table import MISSING, Table, interval, number, numbers
+from gazesim.report.text import counted
 from gazesim.report.view import View, headcount
 from gazesim.study.sweep import show
 
@@ -28,9 +29,17 @@ def headline(view: View) -> Table | None:
     ]
     error, spread, prompts, *rest = measure_cells(data).items()
     cells = dict(
-        [("Policy", labels(view, data)), error, spread, prompts, (f"Against {first} (cm)", against), *rest]
+        [
+            ("Policy", labels(view, data)),
+            error,
+            spread,
+            prompts,
+            (f"Against {view.label(first)} (cm)", against),
+            *rest,
+        ]
     )
     caption = f"{view.grounds()} Means over people, per session.{_assumed(view)}"
+    caption += " Intervals: studentised bootstrap over people." * data["error_cm_low"].is_not_null().any()
     return Table("policies", "Policies", caption + f" {_STAR}" * data["significant"].any(), cells, data)
 
 
@@ -54,10 +63,16 @@ def differences(view: View) -> Table | None:
         "Minus": [view.label(variant) for variant in data["baseline"]],
         unit: [number(value, sign="+") for value in data["difference"]],
         "95% interval": [interval(*ends) for ends in data["low", "high"].rows()],
+        "p": [p_value(p) for p in data["p_value"]],
         "p (Holm)": [p_value(p) for p in data["p_holm"]],
         "Break-even weight (cm)": [weight(value) for value in data["break_even_weight_cm"]],
     }
-    caption = f"{view.grounds()} Paired by person. Only p is corrected for the number of pairs."
+    caption = f"{view.grounds()} Paired by person."
+    if data["p_value"].is_not_null().any():
+        caption += (
+            " Intervals are from the studentised bootstrap and p from a t-test, so they can disagree. "
+            f"Only Holm's p is corrected for the {counted(data.height, 'pair')}."
+        )
     if view.has("cost_cm"):
         caption += " Without a break-even weight, one of the two costs less at every weight."
     return Table("differences", "Paired differences", caption, cells, data, labels=2)

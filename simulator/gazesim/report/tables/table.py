@@ -12,7 +12,7 @@ from gazesim.report.text import write_csv
 
 MISSING = "–"
 
-_ROWS_PER_FLOAT = 40
+_ROWS_PER_FLOAT = 36
 _LATEX = {
     **{symbol: "\\" + symbol for symbol in "&%$#_{}"},
     **{symbol: "{" + symbol + "}" for symbol in "[]*"},
