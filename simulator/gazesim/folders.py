@@ -1,5 +1,6 @@
 """Where gazesim writes, and how: whole or not at all, and never over someone else's files."""
 
+import hashlib
 import json
 import os
 import tempfile
@@ -39,7 +40,7 @@ def check_replaceable(folder: Path, kind: str) -> None:
         raise InputError(f"{folder} holds {held} output, not {kind}. Name another folder.")
     if foreign := sorted(set(_files(folder)) - ours):
         raise InputError(
-            f"{folder} holds {foreign[0]}, which gazesim did not write. Move it away, or name another folder."
+            f"{folder} holds {foreign[0]}, which gazesim did not write like this. Move it, or name another folder."
         )
 
 
@@ -121,14 +122,25 @@ def _read_receipt(folder: Path) -> tuple[str | None, set[str]]:
     """The kind of output in `folder` and the files that we wrote: None and none without a readable receipt."""
     try:
         receipt = json.loads((folder / RECEIPT).read_bytes())
-        return receipt["kind"], set(receipt["files"])
+        edited = {
+            name
+            for name, digest in _scenario_digests(folder).items()
+            if receipt["digests"].get(name) != digest
+        }
+        return receipt["kind"], set(receipt["files"]) - edited
     except (OSError, ValueError, KeyError, TypeError):
         return None, set()
 
 
 def _write_receipt(folder: Path, kind: str, files: Iterable[str]) -> None:
     with output_file(folder / RECEIPT) as receipt:
-        receipt.write_text(json.dumps({"kind": kind, "files": sorted(files)}), encoding="utf-8")
+        listed = {"kind": kind, "files": sorted(files), "digests": _scenario_digests(folder)}
+        receipt.write_text(json.dumps(listed), encoding="utf-8")
+
+
+def _scenario_digests(folder: Path) -> dict[str, str]:
+    """A scenario that we wrote is there to be edited, and is the user's from then on."""
+    return {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in folder.glob("*.toml")}
 
 
 def _files(folder: Path) -> list[str]:

@@ -72,3 +72,12 @@ def test_the_working_folder_can_be_written_to(whole, tmp_path, monkeypatch):
     for _ in range(2):
         save_recording(whole, ".")
     assert load_recording(".").duration_s == 5
+
+
+def test_a_scenario_that_the_user_has_edited_is_not_replaced(tmp_path):
+    for _ in range(2):
+        with output_folder(tmp_path / "a", "tuning") as folder:
+            (folder / "scenario.toml").write_text("seeds = 1")
+    (tmp_path / "a/scenario.toml").write_text("seeds = 2")
+    with pytest.raises(InputError, match=r"scenario\.toml"), output_folder(tmp_path / "a", "tuning"):
+        pass

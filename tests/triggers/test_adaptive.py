@@ -8,7 +8,7 @@ from gazesim.study.hindsight import search
 from gazesim.triggers import Adaptive, Drift
 from tests.sessions import Offset, frames, imu, posture, recording, simulate, times
 
-PLAIN = {"present_s": 10, "future_s": 90, "shortest_s": 1}
+PLAIN = {"present_s": 10, "future_s": 90, "shortest_s": 1, "settled_deg": 6}
 
 
 class UnsureFrom30(Offset):

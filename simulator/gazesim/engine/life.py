@@ -15,6 +15,7 @@ from gazesim.triggers import FIRST, Outcome, Phone, Request, Trigger
 
 Steps = Generator[simpy.Event, None, None]
 
+CUT_OFF = "cut off by the session's end"
 _ASK_IF_ENOUGH_EVERY = SECOND // 2
 
 
@@ -130,7 +131,7 @@ class Calibrations:
         if (delay := min(time, self._session.end) - self._inbox.now) > 0:
             yield self._env.timeout(delay)
         if time > self._session.end:
-            raise _Failure("cut off by the session's end")
+            raise _Failure(CUT_OFF)
 
     def _declines(self) -> bool:
         chance = self._settings.interruption.decline_probability

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 import polars as pl
 
+from gazesim.engine.life import CUT_OFF
 from gazesim.study.intervals import MIN_PEOPLE
 from gazesim.study.plan import Study
 from gazesim.study.summary import paired
@@ -13,7 +14,6 @@ _EVIDENCE = {
     "modelled-gaze": "Numbers marked modelled-gaze rest on a real IMU stream, with modelled gaze behind it.",
     "imu-only": "Sessions marked imu-only have no gaze, so they give prompts and no errors.",
 }
-_CUT_OFF = "cut off by the session's end"
 _NAMED_AT_MOST = 8
 _MIN_IMU_COVERAGE = 0.8
 
@@ -65,7 +65,7 @@ def _hindered(runs: pl.DataFrame, events: pl.LazyFrame) -> Iterator[str]:
     if "failed" not in runs:
         return
     # Any policy's last calibration may meet the end of the session, which says nothing about the policy.
-    failures = events.filter(pl.col("reason") != _CUT_OFF, kind="failed").select("run", "reason").collect()
+    failures = events.filter(pl.col("reason") != CUT_OFF, kind="failed").select("run", "reason").collect()
     if (failing := runs.join(failures, on="run", how="semi", maintain_order="left")).height:
         yield (
             f"Calibrations failed in {failing.height} of {runs.height} runs, of {_listed(failing['policy'])}. "

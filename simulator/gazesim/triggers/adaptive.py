@@ -36,7 +36,7 @@ class Adaptive(Trigger):
     present_s: Annotated[float, Field(ge=0)] = 15.0
     future_s: Annotated[float, Field(ge=0)] = 160.0
     shortest_s: Annotated[float, Field(ge=0.5)] = 4.0
-    settled_deg: Annotated[float, Field(gt=0, le=180)] = 6.0
+    settled_deg: Annotated[float, Field(gt=0, le=180)] = 20.0
 
     def __post_init__(self) -> None:
         self._swaps = 0
