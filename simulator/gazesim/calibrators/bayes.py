@@ -36,7 +36,7 @@ class Bayes(Calibrator):
 
     offset_sd: Spread = 0.8
     passing_sd: Spread = 0.1
-    gaze_sd: Spread = 0.08
+    gaze_sd: Spread = 0.1
     attitude_sd: Spread = 0.1
     feature_sd: Spread = 1.5
     passing_s: Seconds = 100.0

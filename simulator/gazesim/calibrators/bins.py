@@ -6,7 +6,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from gazesim.arrays import Floats
 
 _BIN_S, _MOST_BINS = 0.25, 160
-_NEIGHBOURS = 15
+_NEIGHBOURS = 25
 _SPIKE_FROM = 3.0
 
 
