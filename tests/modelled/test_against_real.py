@@ -22,7 +22,7 @@ def test_a_known_lag_and_noise_are_measured_right():
         np.column_stack([np.interp(time - lag_s, 2 * np.arange(40), axis) for axis in stops.T])
         for lag_s in (0, 0.12)
     )
-    gaze = seen + [3, 4] + np.random.default_rng(1).normal(0, 0.05, seen.shape)
+    gaze = np.random.default_rng(1).normal(seen + np.array([3, 4]), 0.05)
     found = describe_gaze(time, target, gaze, time % 4 < 2)
     assert found["Lag (ms)"] == pytest.approx(120)
     assert found["RMS step between frames (cm)"] == pytest.approx(0.1, abs=0.005)
