@@ -47,7 +47,7 @@ class Ripple:
     @classmethod
     def draw(cls, rng: np.random.Generator, lengths: list[float]) -> Self:
         """When an input moves by its length, the correlation of the values falls to 0.6."""
-        waves: Floats = white(rng, len(lengths), _WAVES) / np.array(lengths, np.float32)
+        waves = np.divide(white(rng, len(lengths), _WAVES), lengths, dtype=np.float32)
         phase = 2 * np.pi * rng.random((_WAVES, 1), np.float32)
         return cls(waves, phase, (2 / _WAVES) ** 0.5 * white(rng, _WAVES, 2))
 
