@@ -1,7 +1,7 @@
 """One recording under one seed, with the work that its runs can share."""
 
 from collections.abc import Callable, Hashable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -14,7 +14,7 @@ from gazesim.engine.delivery import ImuStream, deliver
 from gazesim.engine.settings import Settings, draw
 from gazesim.engine.voting import VoteStream, serve
 from gazesim.errors import InputError
-from gazesim.motion import RATE_HZ, Windows, load_model, slide
+from gazesim.motion import RATE_HZ, MotionModel, Windows, load_model, slide
 from gazesim.recording import Recording
 from gazesim.triggers import Votes
 
@@ -86,7 +86,7 @@ class Session:
         windows, ready = self.windows(settings), self.window_arrivals(settings)
 
         def classify() -> tuple[Ints, tuple[str, ...]]:
-            model = load_model(settings.motion.model)
+            model = _already_built(load_model(settings.motion.model))
             return model.classify(windows), model.classes
 
         labels, classes = self.shared(
@@ -98,6 +98,12 @@ class Session:
         votes = Votes(windows.end[served], labels[served], classes, settings.motion.hop * SECOND // RATE_HZ)
         dropped = len(ready) - len(served)
         return VoteStream(votes, done, windows.last_sample[served], dropped)
+
+
+@lru_cache(maxsize=2)
+def _already_built(model: MotionModel) -> MotionModel:
+    """An earlier model with the same content. Building its network takes longer than classifying a short session."""
+    return model
 
 
 def _windows_key(settings: Settings) -> Hashable:
