@@ -144,7 +144,7 @@ def test_one_person_can_train_but_gets_no_score(cli, folder, tmp_path):
 def test_the_command_scores_new_people_and_refuses_known_ones(cli, folder, tmp_path):
     options = ["--model", "1D-CNN", "--epochs", 25, "--hop", 100, "--test-participants", "2, 3"]
     done = cli("train", "motion", folder, folder / "lab-2", "--out", tmp_path / "model", *options)
-    assert "Macro F1 1.000" in done.stdout
+    assert "Macro F1 1.000, NMI 1.000, accuracy 1.000.\n" in done.stdout
     metrics = json.loads((tmp_path / "model/metrics.json").read_text())
     assert (metrics["macro_f1"], metrics["people"]["test"]) == (1, ["own/2", "own/3"])
     # Two people, each counted once, with five windows at this hop in each 12 s activity.
@@ -156,12 +156,26 @@ def test_the_command_scores_new_people_and_refuses_known_ones(cli, folder, tmp_p
     assert "was trained on own/1" in refused.stderr
 
 
+@pytest.mark.parametrize(("tested", "modelled"), [("modelled/1", True), ("own/2", False)])
+def test_a_score_on_modelled_people_is_labelled(cli, person, tmp_path, tested, modelled):
+    for recording in (person(1, source="modelled"), person(2)):
+        save_recording(recording, tmp_path / "people" / recording.name)
+    options = ["--model", "1d-cnn", "--preset", "Fast", "--epochs", 1, "--test-participants", tested]
+    done = cli("train", "motion", tmp_path / "people", "--out", tmp_path / "model", *options)
+    metrics = json.loads((tmp_path / "model/metrics.json").read_text())
+    assert (metrics["tested_on_modelled"], metrics["trained_on_modelled"]) == (modelled, not modelled)
+    assert ("(modelled)" in done.stdout) == modelled
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
         (["--model", "searnet"], "Did you mean 'sear-net'"),
         (["--preset", "papr"], "Did you mean 'paper'"),
         (["--test-participants", "12"], "'12' has no labelled window"),
+        (["--test-participants", ""], "is empty"),
+        (["--test-participants", " , "], "is empty"),
+        (["--hop", 9000], "Lower --hop"),
         (["--test-participants", "1,2,3,4"], "nobody to train on"),
         (["--test-participants", "1,2,3", "--preset", "paper"], "nobody can be spared"),
         (["--from", "default", "--model", "vade"], "is a sear-net"),

@@ -45,6 +45,7 @@ def command(
     from gazesim.motion.training import OUTPUT_KIND, train
     from gazesim.recording import load_recording
 
+    preset = preset.lower()
     if preset not in PRESETS:
         raise InputError(f"--preset: there is no '{preset}'. {suggest(preset, PRESETS)}")
     schedule = replace(PRESETS[preset], epochs=epochs or PRESETS[preset].epochs)
@@ -89,21 +90,28 @@ def _starting_point(model: str | None, start: str | None) -> "Architecture | Mot
 def _names(listed: str | None) -> list[str] | None:
     if listed is None:
         return None
-    return [] if listed.lower() == "none" else [name.strip() for name in listed.split(",") if name.strip()]
+    if listed.strip().lower() == "none":
+        return []
+    names = [name.strip() for name in listed.split(",") if name.strip()]
+    if not names:
+        raise InputError("--test-participants is empty. Name people, as 4,9, or 'none' to train on everyone.")
+    return names
 
 
 def _summary(trained: "Trained") -> list[str]:
     split, scores = trained.split, trained.scores
+    epochs = len(trained.losses)
     lines = [
-        f"Trained {trained.model.card.architecture} for {len(trained.losses)} epochs. People: "
+        f"Trained {trained.model.card.architecture} for {epochs} epoch{'s' * (epochs > 1)}. People: "
         f"{len(split.training)} training, {len(split.validation)} validation, {len(split.test)} test."
     ]
     if scores.macro_f1 is None:
         return [*lines, "Nobody was held out, so there is no score."]
     width = max(map(len, scores.f1))
+    evidence = " (modelled)" if trained.tested_on_modelled else ""
     return [
         *lines,
         f"Tested on {', '.join(split.test)}:",
         *(f"  {name:<{width}}  F1 {f1:.3f}" for name, f1 in scores.f1.items()),
-        f"Macro F1 {scores.macro_f1:.3f}, NMI {scores.nmi:.3f}, accuracy {scores.accuracy:.3f}.",
+        f"Macro F1 {scores.macro_f1:.3f}, NMI {scores.nmi:.3f}, accuracy {scores.accuracy:.3f}{evidence}.",
     ]

@@ -15,6 +15,7 @@ from gazesim.motion.model import Architecture, Card, MotionModel
 from gazesim.motion.schedule import PRESETS, Schedule
 from gazesim.motion.scores import Scores, score
 from gazesim.motion.split import Split, split_people
+from gazesim.motion.windows import WINDOW
 from gazesim.recording import Recording
 
 OUTPUT_KIND = "motion model"
@@ -26,6 +27,7 @@ class Trained:
 
     model: MotionModel
     scores: Scores
+    tested_on_modelled: bool
     split: Split
     schedule: Schedule
     hop: int
@@ -38,6 +40,7 @@ class Trained:
         metrics = self.scores.model_dump() | {
             "architecture": self.model.card.architecture,
             "trained_on_modelled": self.model.trained_on_modelled,
+            "tested_on_modelled": self.tested_on_modelled,
             "people": asdict(self.split),
             "schedule": asdict(self.schedule),
             "hop": self.hop,
@@ -64,31 +67,34 @@ def train(
     Without `test_participants`, a fifth of the people are held out; an empty list trains on everyone.
     """
     examples = collect(recordings, hop)
-    _check_activities(examples)
+    _check_activities(examples, hop)
     base = start if isinstance(start, MotionModel) else None
     seen = base.people if base else frozenset()
     split = split_people(examples, test_participants, validate=schedule.patience is not None, seen=seen)
     used = {*split.training, *split.validation}
-    modelled = any(one.evidence == "modelled" and one.info.person in used for one in recordings)
+    modelled = {one.info.person for one in recordings if one.evidence == "modelled"}
     card = Card(
         architecture=start if isinstance(start, str) else start.card.architecture,
         classes=examples.classes,
         people=tuple(sorted(seen | used)),
-        trained_on_modelled=modelled or bool(base and base.trained_on_modelled),
+        trained_on_modelled=bool(modelled & used) or bool(base and base.trained_on_modelled),
     )
     weights, losses = _learn(card, base, examples, split, schedule, keyed_rng(seed, "train motion"))
     model = MotionModel(card.architecture, card, weights)
     test = examples.of(split.test)
     scores = score(test.label, model.classify(test.windows), model.classes)
-    return Trained(model, scores, split, schedule, hop, seed, base.digest if base else None, losses)
+    tested_on_modelled = not modelled.isdisjoint(split.test)
+    started_from = base.digest if base else None
+    return Trained(model, scores, tested_on_modelled, split, schedule, hop, seed, started_from, losses)
 
 
-def _check_activities(examples: Examples) -> None:
+def _check_activities(examples: Examples, hop: int) -> None:
     if len(examples.classes) < 2:
         found = f"only '{examples.classes[0]}'" if examples.classes else "none"
+        fix = "Lower --hop, add" if hop > WINDOW else "Add"
         raise InputError(
             f"Training needs at least two activities, each lasting a whole 4 s window, and these recordings "
-            f"have {found}. Add recordings, or look at their labels and gaps with `gazesim inspect`."
+            f"have {found}. {fix} recordings, or look at their labels and gaps with `gazesim inspect`."
         )
 
 
