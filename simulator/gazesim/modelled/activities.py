@@ -1,7 +1,7 @@
 """How each activity holds and shakes the phone.
 
-Walking is measured from hand-held recordings, and the distances and head flexion are published. The rest is
-assumed. Nothing here says how large the gaze error is.
+Walking is set by hand to resemble hand-held recordings, and the distances and head flexion follow
+published figures. The rest is assumed. Nothing here says how large the gaze error is.
 """
 
 from dataclasses import dataclass
