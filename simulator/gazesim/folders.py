@@ -1,6 +1,5 @@
 """Where gazesim writes, and how: whole or not at all, and never over someone else's files."""
 
-import hashlib
 import json
 import os
 import tempfile
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
+from gazesim.digests import file_sha256
 from gazesim.errors import InputError
 
 RECEIPT = ".gazesim"
@@ -140,7 +140,7 @@ def _write_receipt(folder: Path, kind: str, files: Iterable[str]) -> None:
 
 def _scenario_digests(folder: Path) -> dict[str, str]:
     """A scenario that we wrote is there to be edited, and is the user's from then on."""
-    return {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in folder.glob("*.toml")}
+    return {path.name: file_sha256(path) for path in folder.glob("*.toml")}
 
 
 def _files(folder: Path) -> list[str]:

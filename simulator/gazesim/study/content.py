@@ -9,6 +9,7 @@ from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
+from gazesim.digests import file_sha256
 from gazesim.errors import InputError
 from gazesim.folders import cache_folder, output_file
 
@@ -62,11 +63,11 @@ def file_digest(path: Path) -> str:
     """A large file is hashed once, and then known by its stamp, which no write can leave as it was."""
     status = path.stat()
     if status.st_size < _REMEMBER_FROM_BYTES or time.time() - status.st_ctime < _SETTLED_S:
-        return _sha256(path)
+        return file_sha256(path)
     memo = cache_folder("digests") / digest(path.resolve(), _stamp(path))
     if not memo.exists() or len(memo.read_bytes()) != hashlib.sha256().digest_size:
         with output_file(memo) as partial:
-            partial.write_bytes(bytes.fromhex(_sha256(path)))
+            partial.write_bytes(bytes.fromhex(file_sha256(path)))
     return memo.read_bytes().hex()
 
 
@@ -87,7 +88,7 @@ def source_digest() -> str:
     names = sorted(path.relative_to(_PACKAGE) for path in _PACKAGE.rglob("*.*") if path.suffix != ".pyc")
     return digest(
         [
-            (name.as_posix(), _sha256(_PACKAGE / name))
+            (name.as_posix(), file_sha256(_PACKAGE / name))
             for name in names
             if name.parts[0] not in _NO_BEARING_ON_RUNS
             and "__pycache__" not in name.parts
@@ -100,11 +101,6 @@ def source_digest() -> str:
 def code_digest() -> str:
     """gazesim's source and the versions of the libraries that compute for it."""
     return digest(source_digest(), versions())
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def _stamp(path: Path) -> tuple[int, ...]:

@@ -9,10 +9,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from gazesim.arrays import Floats
+from gazesim.digests import file_sha256
 from gazesim.errors import InputError, suggest
 from gazesim.recording import Head
 from gazesim.vision.crops import Crops
-from gazesim.vision.pictures import file_digest
 
 LANDMARKS = "landmarks"
 
@@ -69,7 +69,7 @@ def _plug_in(file: Path, class_name: str) -> Backbone:
     with users_code(f"{class_name}()"):
         backbone = found[class_name]()
     if backbone.digest is not None:
-        backbone.digest = f"{backbone.digest}-{class_name}-{file_digest(file)[:32]}"
+        backbone.digest = f"{backbone.digest}-{class_name}-{file_sha256(file)[:32]}"
     return backbone
 
 

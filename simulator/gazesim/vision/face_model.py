@@ -4,9 +4,9 @@ import os
 import zipfile
 from pathlib import Path
 
+from gazesim.digests import file_sha256
 from gazesim.errors import InputError
 from gazesim.folders import cache_folder
-from gazesim.vision.pictures import file_digest
 
 VARIABLE = "GAZESIM_FACE_MODEL"
 URL = (
@@ -30,7 +30,7 @@ class FaceModel:
                 f"{VARIABLE} names {path}, which is not MediaPipe's face model ({error}). "
                 f"Get it from {URL}, or unset the variable to have it downloaded."
             ) from None
-        self.digest = file_digest(path)
+        self.digest = file_sha256(path)
 
 
 def _downloaded() -> Path:

@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from gazesim.digests import file_sha256
 from gazesim.errors import InputError
 
 CHUNK_FRAMES = 120
@@ -40,7 +41,7 @@ class Pictures(ABC):
         """Identifies the content, wherever the files lie."""
         whole = hashlib.sha256()
         for path in self.paths:
-            whole.update(file_digest(path).encode())
+            whole.update((file_sha256(path) if path.is_file() else "missing").encode())
         return whole.hexdigest()
 
 
@@ -66,14 +67,6 @@ def read_picture(path: Path) -> Picture | None:
         return None
     picture = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR_RGB)
     return None if picture is None else np.asarray(picture, np.uint8)
-
-
-def file_digest(path: Path) -> str:
-    """SHA-256 in hexadecimal, or "missing"."""
-    if not path.is_file():
-        return "missing"
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def turned(picture: Picture, quarter_turns: int, mirror: bool = False) -> Picture:

@@ -5,12 +5,12 @@ from pathlib import Path
 import torch
 
 from gazesim.arrays import Floats
+from gazesim.digests import file_sha256
 from gazesim.errors import InputError
 from gazesim.vision.backbone import Backbone
 from gazesim.vision.crops import Crops
 from gazesim.vision.deep import store
 from gazesim.vision.deep.network import best_device
-from gazesim.vision.pictures import file_digest
 
 
 class TrainedBackbone(Backbone):
@@ -30,7 +30,7 @@ class TrainedBackbone(Backbone):
         if not card.trained_on:
             raise untrained
         self.face_px, self.eye_px, self.trained_on = card.face_px, card.eye_px, card.trained_on
-        self.digest = f"{card.architecture}-{card.face_px}-{file_digest(folder / store.WEIGHTS)[:32]}"
+        self.digest = f"{card.architecture}-{card.face_px}-{file_sha256(folder / store.WEIGHTS)[:32]}"
         self.head = self._head = network.head()
         self._network = network.to(best_device()).eval()
 
