@@ -1,12 +1,8 @@
-"""Users' labels as they go into figures, file names and spreadsheets."""
+"""Users' labels as they go into figures and file names."""
 
 import re
 from collections.abc import Iterable
-from pathlib import Path
 
-import polars as pl
-
-_FORMULA = r"^([=+\-@\t\r])"
 _LONGEST_FILE_NAME = 90
 # After a separator or between the words of a class name, but never before a footnote mark.
 _BREAKS = re.compile(r"(?<=[-_ /])(?![ †‡])|(?<=[a-z])(?=[A-Z])|(?<=[a-z][.])(?=[a-z])")
@@ -55,13 +51,3 @@ def file_names(labels: Iterable[str], separator: str = "-") -> list[str]:
             name = f"{stem}{separator or 'x'}{copy}"
         names[name] = None
     return list(names)
-
-
-def as_text(cell: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula, so such text gets a leading apostrophe."""
-    return re.sub(_FORMULA, r"'\1", cell)
-
-
-def write_csv(table: pl.DataFrame, path: Path) -> None:
-    cells = table.with_columns(pl.col(pl.String).str.replace(_FORMULA, "'$1"))
-    cells.rename(as_text).write_csv(path)

@@ -13,7 +13,8 @@ from gazesim.report.contents import Section, study_sections
 from gazesim.report.figures.chart import FORMATS, WIDTH_IN
 from gazesim.report.page import Page
 from gazesim.report.side_by_side import named, side_by_side_sections
-from gazesim.report.text import file_names, write_csv
+from gazesim.report.text import file_names
+from gazesim.spreadsheets import write_csv
 from gazesim.study import Results
 
 TIMELINES = 24

@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from gazesim.progress import track
+from gazesim.spreadsheets import write_csv
 from gazesim.study import comparisons, frontier, tolerances
 from gazesim.study.cache import Entry
 from gazesim.study.content import code_digest, digest, file_digest
@@ -126,7 +127,7 @@ class Collector:
             study.cache.put(key, entry)
         for name, table in entry.tables.items():
             table.write_parquet(self._folder / f"{name}.parquet")
-        _as_text(entry.tables["summary"]).write_csv(self._folder / "summary.csv")
+        write_csv(entry.tables["summary"], self._folder / "summary.csv")
 
 
 def statistics(runs: pl.DataFrame, shared: list[str], margin_cm: float) -> dict[str, pl.DataFrame]:
@@ -141,8 +142,3 @@ def statistics(runs: pl.DataFrame, shared: list[str], margin_cm: float) -> dict[
 
 def _with_first(table: pl.DataFrame, name: str, value: int | str) -> pl.DataFrame:
     return table.insert_column(0, pl.Series(name, [value]).new_from_index(0, table.height))
-
-
-def _as_text(table: pl.DataFrame) -> pl.DataFrame:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return table.with_columns(pl.col(pl.String).str.replace(r"^([=+\-@\t\r])", "'$1"))

@@ -13,7 +13,8 @@ import polars as pl
 from gazesim.errors import InputError
 from gazesim.recording import Frames, Recording
 from gazesim.report.exports.takes import Run, Take
-from gazesim.report.text import as_text, file_names
+from gazesim.report.text import file_names
+from gazesim.spreadsheets import as_text
 from gazesim.study import Results
 
 _COLUMNS = {
@@ -29,8 +30,8 @@ _README = """{name}: gaze estimates under recalibration policies, replayed by ga
 
 A task is a session, an acquisition is a policy, and a run has its number in the results' runs.parquet.
 `physio` holds the estimates, `physioevents` each calibration's steps, and `events` the true activities.
-Positions are centimetres from the screen's top left corner, y downward. Frames keep their own stamps, so
-read `timestamp`: the sampling frequency is only the usual rate.
+Positions are in cm: the screen's top left corner is 0, 0, and y grows downward. Frames keep their own
+stamps, so read `timestamp`: the sampling frequency is only the usual rate.
 
 {notes}
 """

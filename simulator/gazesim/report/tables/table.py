@@ -8,7 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
-from gazesim.report.text import write_csv
+from gazesim.spreadsheets import write_csv
 
 MISSING = "–"
 
