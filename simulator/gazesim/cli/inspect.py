@@ -25,16 +25,11 @@ def command(
 ) -> None:
     """Check recordings: rates, gaps, data loss, coverage, error and quality class."""
     from gazesim.metrics.quality import assess
-    from gazesim.recording import is_recording, load_recording
+    from gazesim.recording import load_recording, recordings_in
 
     described = []
     for given in recordings:
-        inside = (
-            sorted(filter(is_recording, given.iterdir()))
-            if given.is_dir() and not is_recording(given)
-            else []
-        )
-        for folder in inside or [given]:
+        for folder in recordings_in(given) or [given]:
             recording = load_recording(folder)
             quality = assess(recording)
             if as_json:

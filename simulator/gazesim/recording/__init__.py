@@ -13,7 +13,13 @@ from gazesim.recording.model import (
     SessionInfo,
     Touches,
 )
-from gazesim.recording.store import is_recording, load_recording, save_recording, write_recording
+from gazesim.recording.store import (
+    is_recording,
+    load_recording,
+    recordings_in,
+    save_recording,
+    write_recording,
+)
 
 __all__ = [
     "ACTIVITIES",
@@ -29,6 +35,7 @@ __all__ = [
     "Touches",
     "is_recording",
     "load_recording",
+    "recordings_in",
     "save_recording",
     "write_recording",
 ]

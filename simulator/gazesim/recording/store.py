@@ -29,6 +29,13 @@ def is_recording(folder: Path) -> bool:
     )
 
 
+def recordings_in(path: Path) -> list[Path]:
+    """`path` if it is a recording, or else the recordings directly in it, by name."""
+    if is_recording(path):
+        return [path]
+    return sorted(filter(is_recording, path.iterdir())) if path.is_dir() else []
+
+
 def load_recording(folder: str | Path) -> Recording:
     """Open a recording. Its features stay on disk, memory-mapped."""
     folder = Path(folder)

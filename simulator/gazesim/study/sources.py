@@ -6,7 +6,7 @@ from pathlib import Path
 
 from gazesim import modelled
 from gazesim.errors import InputError
-from gazesim.recording import Recording, is_recording, load_recording
+from gazesim.recording import Recording, load_recording, recordings_in
 from gazesim.study.content import Files, digest
 from gazesim.study.loading import Document
 from gazesim.study.scenario import SessionEntry
@@ -67,8 +67,7 @@ def _folders(document: Document, entry: SessionEntry) -> list[Path]:
     found: list[Path] = []
     for typed in entry.recording:
         matches = _matches(document, typed)
-        within = [inner for path in matches for inner in ([path] if is_recording(path) else _children(path))]
-        recordings = [path.resolve() for path in within if is_recording(path)]
+        recordings = [folder.resolve() for path in matches for folder in recordings_in(path)]
         if not recordings:
             cause = "holds no recording" if matches else "matches nothing"
             raise InputError(
@@ -85,10 +84,6 @@ def _matches(document: Document, typed: str) -> list[Path]:
     # Only what the user typed is a pattern. The folders above it may have brackets in their names.
     root = next(parent for parent in literal.parents if parent.exists())
     return sorted(root.glob(str(literal.relative_to(root))))
-
-
-def _children(folder: Path) -> list[Path]:
-    return sorted(folder.iterdir()) if folder.is_dir() else []
 
 
 def _named_apart(sources: list[Source]) -> list[Source]:
