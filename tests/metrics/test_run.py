@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from gazesim.engine import Session, Settings
+from gazesim.engine import Session
 from gazesim.metrics import describe_session, measure
 from gazesim.triggers import Never, OneOff, Schedule
 from tests.sessions import frames, imu, labels, posture, recording, row, simulate
@@ -71,7 +71,7 @@ def test_validation_error_and_the_screen_map():
 
 def test_a_session_is_described_in_g_per_activity():
     session = Session(recording(imu=imu(120, posture(sitting=0, lying=70)), labels=LABELS))
-    spread = describe_session(session, Settings())["acceleration_spread"]
+    spread = describe_session(session)["acceleration_spread"]
     assert spread.filter(activity="lying")["median_g"].to_list() == pytest.approx([1, 0, 0], abs=0.01)
 
 

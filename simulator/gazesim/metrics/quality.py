@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gazesim.arrays import Bools, Floats, Ints
-from gazesim.metrics.validation import QualityClass, quality_class, sticky_error, validate
+from gazesim.metrics.validation import QualityClass, mean_distance, quality_class, sticky_error, validate
 from gazesim.motion import MAX_GAP_S
 from gazesim.recording import Evidence, Frames, Imu, Recording
 
@@ -30,8 +30,8 @@ class Timing:
 class Fixations:
     """Means over the still targets, as ETDQualitizer and pymovements define them for each.
 
-    Accuracy is the distance from the mean estimate to the target. RMS-S2S is the root mean squared step
-    between successive estimates, and STD the root of the summed variances of x and y.
+    Accuracy is the distance from the mean estimate to the target. RMS-S2S takes the jumps from each estimate
+    to the next, and gives their root mean square. STD is the root of the summed variances of x and y.
     """
 
     count: int
@@ -138,13 +138,13 @@ def _screen_coverage(frames: Frames, screen_cm: tuple[float, float]) -> float | 
 
 
 def _error_cm(frames: Frames) -> float | None:
-    misses = (frames.gaze - frames.target)[frames.scorable]
-    return float(np.hypot(*misses.T).mean()) if len(misses) else None
+    miss = (frames.gaze - frames.target)[frames.scorable]
+    return mean_distance(miss) if len(miss) else None
 
 
 def _raw_error(frames: Frames, screen_cm: tuple[float, float]) -> float | None:
-    labelled = frames.has_target & frames.has_gaze
-    return sticky_error(frames.gaze[labelled], frames.target[labelled], screen_cm) if labelled.any() else None
+    miss = (frames.gaze - frames.target)[frames.has_target & frames.has_gaze]
+    return sticky_error(miss, screen_cm) if len(miss) else None
 
 
 def _fixations(frames: Frames) -> Fixations | None:

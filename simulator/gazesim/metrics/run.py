@@ -67,7 +67,7 @@ def _errors(replay: Replay, scored: Scored) -> Row:
         moved = replay.camera.target_at_arrival.take(scored.rows, axis=0) - scored.target
         display = mean(distance(scored.miss - moved))
     if frames and recording.info.screen_cm is not None:
-        validation = sticky_error(scored.miss, np.zeros(2), recording.info.screen_cm)
+        validation = sticky_error(scored.miss.astype(float), recording.info.screen_cm)
     if recording.labels is not None:
         after_change = mean(_just_after_changes(scored, recording.labels))
     return {

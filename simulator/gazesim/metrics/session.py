@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from gazesim.engine import Session, Settings
+from gazesim.engine import Session
 from gazesim.metrics.quality import Quality, assess
 from gazesim.recording import GRAVITY, Imu, Labels
 
@@ -11,7 +11,7 @@ _BINS = 1000
 _QUANTILES = {"low": 0.005, "q1": 0.25, "median": 0.5, "q3": 0.75, "high": 0.995}
 
 
-def describe_session(session: Session, settings: Settings) -> dict[str, pl.DataFrame]:
+def describe_session(session: Session) -> dict[str, pl.DataFrame]:
     recording = session.recording
     tables = {"quality": _quality(assess(recording))}
     if recording.imu is not None:

@@ -19,6 +19,7 @@ _ONLINE_ONLY = (
     *("display_error_cm", "error_after_change_cm", "stale", "waits", "wait_s", "declined", "deferred"),
     *("interrupted_s", "interrupted_share", "cost_cm"),
 )
+_LAST = pl.col("stage") == pl.col("stage").max().over("rotation")
 _ERRORS = (pl.col("frames").first(), pl.col("error_cm", "error_sd_cm").mean())
 
 
@@ -29,21 +30,15 @@ def summarise_stages(
 
     Stage 0 is the uncalibrated tracker. It counts toward the mean over stages only where there is no other.
     """
-    last = pl.col("stage") == pl.col("stage").max().over("rotation")
-    final = stages.filter(last)
-    by_rotation = (
-        final.group_by("rotation", "first_activity", maintain_order=True)
-        .agg(pl.col("error_cm").mean(), calibrations=pl.col("stage").first())
-        .with_columns(triggers=pl.Series([one.row["triggers"] for one in fired], dtype=pl.Int64))
-        .join(_forgetting(stages, last), on="rotation", how="left", maintain_order="left")
-    )
+    by_rotation = _by_rotation(stages, fired)
     over_stages = (
-        stages.filter((pl.col("stage") > 0) | last)
+        stages.filter((pl.col("stage") > 0) | _LAST)
         .group_by("rotation", "tested_on", maintain_order=True)
         .agg(all_stages_error_cm=pl.col("error_cm").mean())
     )
     activities = (
-        final.join(over_stages, on=["rotation", "tested_on"], maintain_order="left")
+        stages.filter(_LAST)
+        .join(over_stages, on=["rotation", "tested_on"], maintain_order="left")
         .group_by(activity="tested_on", maintain_order=True)
         .agg(*_ERRORS, pl.col("all_stages_error_cm").mean())
     )
@@ -59,20 +54,30 @@ def summarise_stages(
     row["frames_scored"] = len(finals[0].rows)
     row["error_sd_cm"] = mean([float(np.std(one.error_cm, ddof=1)) for one in finals if len(one.rows) > 1])
     row["validation_error"] = screen_cm and mean(
-        [sticky_error(one.miss, np.zeros(2), screen_cm) for one in finals]
+        [sticky_error(one.miss.astype(float), screen_cm) for one in finals]
     )
     tables = {"stages": stages, "rotations": by_rotation, "activities": activities, "matrix": matrix}
     return Measured(row, {name: fired[0].tables[name] for name in ("events", "calibrations")} | tables)
 
 
-def _forgetting(stages: pl.DataFrame, last: pl.Expr) -> pl.DataFrame:
+def _by_rotation(stages: pl.DataFrame, fired: list[Measured]) -> pl.DataFrame:
+    return (
+        stages.filter(_LAST)
+        .group_by("rotation", "first_activity", maintain_order=True)
+        .agg(pl.col("error_cm").mean(), calibrations=pl.col("stage").first())
+        .with_columns(triggers=pl.Series([one.row["triggers"] for one in fired], dtype=pl.Int64))
+        .join(_forgetting(stages), on="rotation", how="left", maintain_order="left")
+    )
+
+
+def _forgetting(stages: pl.DataFrame) -> pl.DataFrame:
     """An activity's final error minus its error just after it was last calibrated on: positive is forgetting.
 
     The mean is over the activities that were calibrated on before the last stage.
     """
     learnt = pl.col("calibrated_on") == pl.col("tested_on")
     return (
-        stages.with_columns(last=last)
+        stages.with_columns(last=_LAST)
         .group_by("rotation", "tested_on", maintain_order=True)
         .agg(
             forgetting_cm=pl.col("error_cm").last() - pl.col("error_cm").filter(learnt).last(),

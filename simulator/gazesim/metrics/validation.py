@@ -24,11 +24,15 @@ class Validation:
     error_cm: float
 
 
-def sticky_error(estimates: Floats, targets: Floats, screen_cm: tuple[float, float]) -> float:
-    """The mean over frames of the larger of |dx| / width and |dy| / height."""
+def sticky_error(miss: Floats, screen_cm: tuple[float, float]) -> float:
+    """The mean over frames of the larger of |dx| / width and |dy| / height. `miss` is estimate − target."""
     # Axis by axis, because NumPy is many times slower along rows of two.
-    across, down = (np.abs(estimates[..., at] - targets[..., at]) / screen_cm[at] for at in (0, 1))
+    across, down = (np.abs(miss[:, at]) / screen_cm[at] for at in (0, 1))
     return float(np.maximum(across, down).mean())
+
+
+def mean_distance(miss: Floats) -> float:
+    return float(np.hypot(*miss.T).mean())
 
 
 def quality_class(error: float) -> QualityClass:
@@ -58,9 +62,8 @@ def validate(recording: Recording) -> Validation | None:
     calibrator = Linear()
     calibrator.start(Tracker(recording.head, screen_cm, np.random.default_rng(0)))
     calibrator.fit(_observed(frames, train), frames.target[train])
-    estimates, targets = calibrator.predict(_observed(frames, test)), frames.target[test]
-    error = None if screen_cm is None else sticky_error(estimates, targets, screen_cm)
-    return Validation(error, float(np.hypot(*(estimates - targets).T).mean()))
+    miss = calibrator.predict(_observed(frames, test)) - frames.target[test]
+    return Validation(None if screen_cm is None else sticky_error(miss, screen_cm), mean_distance(miss))
 
 
 def _observed(frames: Frames, rows: Ints) -> Observations:

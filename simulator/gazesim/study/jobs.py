@@ -101,8 +101,9 @@ class Bench:
     def _compute(self, job: Job) -> Entry:
         policy = job.policy
         if policy is None:
-            describe = metrics.motion_clusters if job.clusters else metrics.describe_session
-            return Entry(tables=describe(self._session(job), self._settings(job)))
+            if job.clusters:
+                return Entry(tables=metrics.motion_clusters(self._session(job), self._settings(job)))
+            return Entry(tables=metrics.describe_session(self._session(job)))
         if job.point.split is None:
             run = self.prepare(job)
             measured = metrics.measure(
