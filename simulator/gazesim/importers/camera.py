@@ -58,18 +58,7 @@ def film(
     """
     from gazesim.importers.video import read_camera
 
-    stamped = None
-    if camera.stamps is not None:
-        stamped = read_stream(
-            "frames", camera.stamps, {"time": time_column(camera.stamps)}, options, parts.changes
-        )
-    elif listed is not None and TARGET[0] not in listed.rows:
-        stamped, listed = listed, None
-    if stamped is not None and options.video_start_s is not None:
-        raise InputError(
-            f"{stamped.where} already says when each frame was taken. Leave --video-start out, or move "
-            "those times with --offset frames=SECONDS."
-        )
+    stamped, listed = _given_stamps(camera, listed, parts, options)
     # Before the pictures are read, so that a missing start is refused at once.
     start = _start(camera, parts, options) if stamped is None and listed is None else None
     footage = read_camera(camera.source, options)
@@ -105,6 +94,25 @@ def skipped_pictures(pictures: Stream, frames: Stream) -> dict[str, JsonValue]:
         )
     skipped = np.setdiff1d(np.arange(len(pictures.rows)), kept)
     return {"skipped_pictures": skipped.tolist()} if len(skipped) else {}
+
+
+def _given_stamps(
+    camera: Camera, listed: Stream | None, parts: Parts, options: ImportOptions
+) -> tuple[Stream | None, Stream | None]:
+    """The pictures' times, if a table surely holds them, and `listed` unless it is that table."""
+    stamped = None
+    if camera.stamps is not None:
+        stamped = read_stream(
+            "frames", camera.stamps, {"time": time_column(camera.stamps)}, options, parts.changes
+        )
+    elif listed is not None and TARGET[0] not in listed.rows:
+        stamped, listed = listed, None
+    if stamped is not None and options.video_start_s is not None:
+        raise InputError(
+            f"{stamped.where} already says when each frame was taken. Leave --video-start out, or move "
+            "those times with --offset frames=SECONDS."
+        )
+    return stamped, listed
 
 
 def _lists_frames(listed: Stream, count: int, seconds: Floats | None) -> bool:

@@ -71,4 +71,5 @@ def _without_overlaps(rows: pl.DataFrame, where: str) -> pl.DataFrame:
             f"{where}, lines {first} and {second}: the labels overlap. End the first where the second starts."
         )
     rows = rows.with_columns(end=pl.min_horizontal("end", following)).filter(pl.col("end") > pl.col("time"))
-    return _merged(rows) if len(rows) > 1 and (rows["end"] - rows["time"]).median() < SECOND else rows  # type: ignore[operator]
+    per_sample = len(rows) > 1 and np.median((rows["end"] - rows["time"]).to_numpy()) < SECOND
+    return _merged(rows) if per_sample else rows

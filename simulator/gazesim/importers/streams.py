@@ -151,6 +151,6 @@ def _read_rows(table: Table, columns: Mapping[str, Column]) -> pl.DataFrame:
     texts = {key: column for key, column in columns.items() if key in _TEXTS}
     numbers = {key: column for key, column in columns.items() if key not in times and key not in texts}
     # Phones deliver single precision, and hours of it at twice the size would be most of the memory.
-    single = {key: pl.Float32 for key in numbers if key in (*ACCEL, *GYRO) or key.startswith("feature")}
-    blocks = (block.cast(single) for block in table.blocks(numbers, texts, times))  # type: ignore[arg-type]
+    single = [key for key in numbers if key in (*ACCEL, *GYRO) or key.startswith("feature")]
+    blocks = (block.cast(dict.fromkeys(single, pl.Float32)) for block in table.blocks(numbers, texts, times))
     return pl.concat(blocks, how="vertical_relaxed")

@@ -1,7 +1,7 @@
 """A session in memory.
 
-Times are seconds from the session's first sample. Positions are centimetres from the screen's top left
-corner, y downward. Acceleration is in m/s² with gravity and rotation in rad/s, on Android's axes.
+Times are seconds from the session's first sample. Positions are in cm: the screen's top left corner is 0, 0,
+and y grows downward. Acceleration is in m/s² with gravity and rotation in rad/s, on Android's axes.
 """
 
 from dataclasses import dataclass, field, fields
@@ -56,8 +56,8 @@ class Frames:
         return len(self.time)
 
     def __getitem__(self, rows: slice | Ints | Bools) -> "Frames":
-        columns = (getattr(self, column.name) for column in fields(self))
-        return Frames(*(None if column is None else column[rows] for column in columns))  # type: ignore[arg-type]
+        columns = {column.name: getattr(self, column.name) for column in fields(self)}
+        return Frames(**{name: column[rows] for name, column in columns.items() if column is not None})
 
     @cached_property
     def has_target(self) -> Bools:

@@ -20,8 +20,8 @@ _MISSING = "-"
 Row = Mapping[str, Any]
 
 
-def print_results(results: Results, console: Console | None = None) -> None:
-    console = console or plain_console()
+def print_results(results: Results) -> None:
+    console = plain_console()
     for (evidence,), summary in results.summary.partition_by("evidence", as_dict=True).items():
         people = summary["people"].max()
         console.print(
@@ -67,10 +67,10 @@ def print_table(console: Console, rows: list[dict[str, str]]) -> None:
     console.print(table)
 
 
-def with_interval(mean: float | None, low: float | None, high: float | None, sign: str = "") -> str:
+def _with_interval(mean: float | None, low: float | None, high: float | None) -> str:
     if mean is None:
         return _MISSING
-    return f"{mean:{sign}.2f}" + ("" if low is None else f" [{low:{sign}.2f}, {high:{sign}.2f}]")
+    return f"{mean:.2f}" + ("" if low is None else f" [{low:.2f}, {high:.2f}]")
 
 
 def _policy_row(results: Results, row: Row) -> dict[str, str]:
@@ -79,7 +79,7 @@ def _policy_row(results: Results, row: Row) -> dict[str, str]:
     return {
         "policy": _name(row),
         **_point(results, row),
-        "error\ncm": with_interval(row["error_cm"], row["error_cm_low"], row["error_cm_high"]),
+        "error\ncm": _with_interval(row["error_cm"], row["error_cm_low"], row["error_cm_high"]),
         f"vs\n{first if len(first) <= _SHORT_NAME else 'first'}": _against_first(results, row),
         **_on_display(row, any(key == "latency" or "camera_s" in key for key in results.shared)),
         "prompts": _number(row["triggers"], 1),

@@ -120,7 +120,7 @@ class Catalogue:
 
 
 @lru_cache(maxsize=256)
-def schema(chosen: type) -> type[BaseModel]:
+def schema(chosen: type[Any]) -> type[BaseModel]:
     """The constructor's keyword arguments as a model. Fields go by alias, so that any name is allowed."""
     parameters = inspect.signature(chosen).parameters.values()
     open_ended = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)
@@ -128,7 +128,7 @@ def schema(chosen: type) -> type[BaseModel]:
         extra="allow" if open_ended else "forbid", allow_inf_nan=False, arbitrary_types_allowed=True
     )
     try:
-        hints = get_type_hints(chosen.__init__, include_extras=True)  # type: ignore[misc]
+        hints = get_type_hints(chosen.__init__, include_extras=True)
         fields: dict[str, Any] = {
             f"setting_{parameter.name}": (
                 hints.get(parameter.name, Any),

@@ -70,7 +70,7 @@ class Plugin:
 
     def _module(self, folder: Path) -> ModuleType:
         content = digest(self.files.digest, self.elsewhere)
-        _HELPERS.claim(self.modules, folder, content)
+        _USERS_MODULES.claim(self.modules, folder, content)
         return _execute(folder / self.file, content)
 
 
@@ -81,31 +81,31 @@ class _FromSource(SourceFileLoader):
         return self.source_to_code(self.get_data(self.path), self.path)
 
 
-class _Helpers:
+class _UsersModules:
     """Imports the user's modules for the plug-in that was loaded last, also from inside its methods."""
 
     def __init__(self) -> None:
-        self._owners: dict[str, tuple[Path, str]] = {}
+        self._claims: dict[str, tuple[Path, str]] = {}
 
     def claim(self, names: Sequence[str], folder: Path, content: str) -> None:
         """Forget the modules of these names that another plug-in imported, or another version of this one."""
-        if outdated := {name for name in names if self._owners.get(name) != (folder, content)}:
+        if outdated := {name for name in names if self._claims.get(name) != (folder, content)}:
             for loaded in [name for name in sys.modules if name.partition(".")[0] in outdated]:
                 del sys.modules[loaded]
-            self._owners |= dict.fromkeys(outdated, (folder, content))
+            self._claims |= dict.fromkeys(outdated, (folder, content))
             sys.meta_path[:0] = [] if self in sys.meta_path else [self]
             invalidate_caches()
 
     def find_spec(self, name: str, path: Sequence[str] | None, _: object = None, /) -> ModuleSpec | None:
-        if (owner := self._owners.get(name.partition(".")[0])) is None:
+        if (claim := self._claims.get(name.partition(".")[0])) is None:
             return None
-        spec = PathFinder.find_spec(name, path or [str(owner[0]), *sys.path])
+        spec = PathFinder.find_spec(name, path or [str(claim[0]), *sys.path])
         if spec is not None and isinstance(spec.loader, SourceFileLoader):
             spec.loader = _FromSource(name, spec.loader.path)
         return spec
 
 
-_HELPERS = _Helpers()
+_USERS_MODULES = _UsersModules()
 
 
 def loading_a_plugin() -> bool:

@@ -81,8 +81,8 @@ class Table(ABC):
                 block = block.filter(pl.any_horizontal(pl.exclude("line").is_not_null()))
             yield block
 
-    def read(self, numbers: Wanted = _NONE, texts: Wanted = _NONE, times: Wanted = _NONE) -> pl.DataFrame:
-        return pl.concat(self.blocks(numbers, texts, times), how="vertical_relaxed")
+    def read(self, numbers: Wanted = _NONE, texts: Wanted = _NONE) -> pl.DataFrame:
+        return pl.concat(self.blocks(numbers, texts), how="vertical_relaxed")
 
     def numbers(self, column: Column) -> Floats:
         """The values of one column, without its empty cells."""

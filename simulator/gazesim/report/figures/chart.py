@@ -67,8 +67,8 @@ class Chart:
         with house_style():
             figure = self.figure(columns)
             for ending in formats:
-                quick = {"pil_kwargs": {"compress_level": 2}} if ending == "png" else {}
-                figure.savefig(f"{stem}.{ending}", dpi=DPI, metadata=_METADATA[ending], **quick)  # type: ignore[arg-type]
+                quick: dict[str, Any] = {"pil_kwargs": {"compress_level": 2}} if ending == "png" else {}
+                figure.savefig(f"{stem}.{ending}", dpi=DPI, metadata=_METADATA[ending], **quick)
 
     def figure(self, columns: Columns, figure: Figure | None = None) -> Figure:
         """The figure is exactly as wide as its columns, and as high as its content needs."""

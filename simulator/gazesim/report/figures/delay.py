@@ -69,8 +69,15 @@ def _draw(data: pl.DataFrame, names: list[str], ax: Axes, narrow: bool) -> Drawn
             keys.append(Patch(color=colour, label=label))
             left = left + seconds
     for row, (answered, changes) in enumerate(data["answered", "changes"].rows()):
-        place = {"xy": (1, row), "xycoords": ax.get_yaxis_transform(), "textcoords": "offset points"}
-        ax.annotate(f"{answered}/{changes}", xytext=(4, 0), va="center_baseline", color=MUTED, **place)  # type: ignore[arg-type]
+        ax.annotate(
+            f"{answered}/{changes}",
+            xy=(1, row),
+            xycoords=ax.get_yaxis_transform(),
+            xytext=(4, 0),
+            textcoords="offset points",
+            va="center_baseline",
+            color=MUTED,
+        )
     name_rows(ax, labels)
     ax.set(xlabel="Time since the change (s)", xlim=(0, 1.02 * max(left.max(), 0.1)))
     ax.xaxis.set_major_locator(round_ticks(5 if narrow else 10))

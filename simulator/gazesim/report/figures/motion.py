@@ -86,9 +86,16 @@ def _draw_clusters(data: pl.DataFrame, host: Axes, narrow: bool) -> Drawn:
     for ax, space in zip(panels(host, widths=[1] * len(spaces), gap_x=0.08), spaces, strict=True):
         points = data.filter(space=space)
         for (cluster, activity), part in points.partition_by("cluster", "activity", as_dict=True).items():
-            marker = _CLUSTER_MARKERS[cluster % len(_CLUSTER_MARKERS)]
-            edge = {"markeredgecolor": INK, "markeredgewidth": 0.15, "markersize": 2.6 if narrow else 3.8}
-            ax.plot(part["x"], part["y"], linestyle="", marker=marker, color=colours[activity], **edge)  # type: ignore[arg-type]
+            ax.plot(
+                part["x"],
+                part["y"],
+                linestyle="",
+                marker=_CLUSTER_MARKERS[cluster % len(_CLUSTER_MARKERS)],
+                markersize=2.6 if narrow else 3.8,
+                color=colours[activity],
+                markeredgecolor=INK,
+                markeredgewidth=0.15,
+            )
         title = f"{_SPACES[space]}\n{counted(points['cluster'].n_unique(), 'cluster')}"
         ax.set(
             title=title,

@@ -39,29 +39,8 @@ def screen_error(view: View) -> Chart | None:
     width_cm, height_cm, *_ = screens.sort("len", descending=True, maintain_order=True).row(0)
     # Other screens are stretched onto the commonest one. On the coarsest grid, each has a share in every cell.
     columns, rows = screens["columns", "rows"].min().row(0)
-    per_run = (
-        cells.filter(pl.col("frames") > 0)
-        .group_by(
-            "run",
-            "variant",
-            "person",
-            row=((pl.col("top_cm") + pl.col("bottom_cm")) / 2 / pl.col("height_cm") * rows).cast(pl.Int64),
-            column=((pl.col("left_cm") + pl.col("right_cm")) / 2 / pl.col("width_cm") * columns).cast(
-                pl.Int64
-            ),
-            maintain_order=True,
-        )
-        .agg(error_cm=(pl.col("error_cm") * pl.col("frames")).sum() / pl.col("frames").sum())
-    )
-    cell = ["variant", "row", "column"]
-    data = (
-        per_run.group_by(*cell, "person", maintain_order=True)
-        .agg(pl.col("error_cm").mean())
-        .group_by(cell, maintain_order=True)
-        .agg(pl.col("error_cm").mean(), people=pl.len())
-        .with_columns(
-            x_cm=(pl.col("column") + 0.5) * width_cm / columns, y_cm=(pl.col("row") + 0.5) * height_cm / rows
-        )
+    data = _mean_by_cell(cells, rows, columns).with_columns(
+        x_cm=(pl.col("column") + 0.5) * width_cm / columns, y_cm=(pl.col("row") + 0.5) * height_cm / rows
     )
     variants = distinct(data["variant"])
     maps = pivot(data, "error_cm", variant=variants, row=range(rows), column=range(columns))
@@ -74,6 +53,23 @@ def screen_error(view: View) -> Chart | None:
     draw = partial(_draw, maps, [shown.label(variant) for variant in variants], (width_cm, height_cm))
     return Chart(
         "screen-error", "Error over the screen", caption, grounds, data, draw, 1 if len(maps) <= 3 else 2
+    )
+
+
+def _mean_by_cell(cells: pl.DataFrame, rows: int, columns: int) -> pl.DataFrame:
+    """The error on a grid of this size: over each run's frames, then each person's runs, then the people."""
+    down = (pl.col("top_cm") + pl.col("bottom_cm")) / 2 / pl.col("height_cm")
+    across = (pl.col("left_cm") + pl.col("right_cm")) / 2 / pl.col("width_cm")
+    cell = ["variant", "row", "column"]
+    return (
+        cells.filter(pl.col("frames") > 0)
+        .with_columns(row=(down * rows).cast(pl.Int64), column=(across * columns).cast(pl.Int64))
+        .group_by(*cell, "person", "run", maintain_order=True)
+        .agg(error_cm=(pl.col("error_cm") * pl.col("frames")).sum() / pl.col("frames").sum())
+        .group_by(*cell, "person", maintain_order=True)
+        .agg(pl.col("error_cm").mean())
+        .group_by(cell, maintain_order=True)
+        .agg(pl.col("error_cm").mean(), people=pl.len())
     )
 
 
