@@ -33,6 +33,7 @@ class Basis:
         self._gaze = first.gaze.mean(axis=0)
         self._attitude = np.zeros(3) if first.attitude is None else first.attitude.mean(axis=0)
         features = _features(first)
+        self._centre: Floats
         self._centre, scale = centre_and_scale(features) if features.size else (np.empty(0), np.empty(0))
         self._gain = spreads.features / np.sqrt(len(scale) * scale**2)
         gaze = first.gaze - self._gaze

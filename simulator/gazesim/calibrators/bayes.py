@@ -111,7 +111,8 @@ class Bayes(Calibrator):
         return self._basis(frames, np.ones(len(frames)))
 
     def _passing(self, time_s: Floats) -> Floats:
-        return np.exp(np.abs(time_s - self._learnt_s) / -self.passing_s)
+        left: Floats = np.exp(np.abs(time_s - self._learnt_s) / -self.passing_s)
+        return left
 
     def _looked_at(self, time_s: Floats, targets: Floats) -> Floats:
         """Where the dot was `lag_s` earlier. Scattered frames do not show its path, so they keep their targets."""

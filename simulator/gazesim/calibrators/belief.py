@@ -14,8 +14,9 @@ _NOISE_PRIOR_CM, _NOISE_PRIOR_COUNT = 1.2, 10
 class Belief:
     """One filter per prior width, averaged by how well each has predicted what it then saw.
 
-    The first weight is an offset. At the middle width each has a prior spread of 1, so a basis carries its own scale. x and y have their own weights and
-    share a covariance, which is in units of each one's noise variance.
+    The first weight is an offset. At the middle width each has a prior spread of 1, so a basis carries its
+    own scale. x and y have their own weights and share a covariance, which is in units of each one's noise
+    variance.
     """
 
     def __init__(self, size: int) -> None:

@@ -15,8 +15,8 @@ from gazesim.calibrators.buffer import BalancedBuffer
 class Replaying(Calibrator):
     """A calibrator that trains on each new calibration together with frames kept from earlier ones.
 
-    `replay_ratio` is the share of replayed frames in a training set, made up by weight while the buffer is too
-    small. `alpha` multiplies their loss (equation 1). The buffer holds at most `buffer_size` frames.
+    `replay_ratio` says how much of the training is on old frames. If too few are kept, each weighs more.
+    `alpha` multiplies their loss (equation 1). The buffer holds at most `buffer_size` frames.
     """
 
     replay_ratio: Annotated[float, Field(ge=0, lt=1)] = 0.7
