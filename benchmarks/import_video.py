@@ -7,15 +7,11 @@ Linux only: it pins processes to cores.
 """
 
 import argparse
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
-from typing import NamedTuple
 
 import av
+from timing import Cost, python
 
 PLAIN_LOOP = """
 import os, sys, av, mediapipe as mp
@@ -28,15 +24,6 @@ with vision.FaceLandmarker.create_from_options(options) as landmarker, av.open(s
         image = mp.Image(mp.ImageFormat.SRGB, frame.to_ndarray(format="rgb24"))
         landmarker.detect_for_video(image, round(frame.time * 1000))
 """
-
-
-class Cost(NamedTuple):
-    wall_s: float
-    cpu_s: float
-    peak_mb: float
-
-    def __str__(self) -> str:
-        return f"{self.wall_s:6.1f} s wall {self.cpu_s:6.1f} s CPU {self.peak_mb:5.0f} MB"
 
 
 def repeat(clip: Path, path: Path, seconds: float) -> int:
@@ -56,30 +43,12 @@ def repeat(clip: Path, path: Path, seconds: float) -> int:
     return frames
 
 
-def measure(cores: int, *arguments: object, cache: Path) -> Cost:
-    allowed = sorted(os.sched_getaffinity(0))[:cores]
-    started = time.perf_counter()
-    with subprocess.Popen(
-        [sys.executable, *map(str, arguments)],
-        env=os.environ | {"GAZESIM_CACHE_DIR": str(cache)},
-        preexec_fn=lambda: os.sched_setaffinity(0, allowed),
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-    ) as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(output.decode())
-    return Cost(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
-
-
 def import_video(video: Path, jobs: int) -> tuple[Cost, bytes]:
     """The cost, and the features. A second call with the same arguments finds the cache full."""
     out = video.with_name(f"{video.stem}-{jobs}")
     options = ("--video", video, "--screen-cm", "7x15", "--jobs", jobs, "--out", out)
-    cost = measure(
-        jobs, "-m", "gazesim", "import", video.with_name("imu.csv"), *options, cache=out.with_suffix(".cache")
-    )
+    command = ("-m", "gazesim", "import", video.with_name("imu.csv"), *options)
+    cost = python(*command, cache=out.with_suffix(".cache"), cores=jobs)
     return cost, (out / "features.npy").read_bytes()
 
 
@@ -95,7 +64,7 @@ def main() -> None:
         rows = (f"{sample / 50},0.1,6,{7.7 + sample % 7 / 100}\n" for sample in range(round(seconds * 50)))
         Path(scratch, "imu.csv").write_text("time,accel_x,accel_y,accel_z\n" + "".join(rows))
         (brief, features), (_, alone) = import_video(short, 2), import_video(short, 1)
-        plain = measure(1, "-c", PLAIN_LOOP, long, cache=Path(scratch))
+        plain = python("-c", PLAIN_LOOP, long, cache=scratch, cores=1)
         (ours, _), (cached, _) = import_video(long, 2), import_video(long, 2)
     print(f"plain loop, 1 core, {frames:6} frames {plain}")
     print(f"import, 2 cores,    {frames:6} frames {ours}")

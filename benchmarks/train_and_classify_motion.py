@@ -1,11 +1,11 @@
 """CPU time of the motion path: `python benchmarks/train_and_classify_motion.py`."""
 
 import time
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 import torch
+from timing import fastest
 
 from gazesim.clock import SECOND
 from gazesim.modelled import PROFILES, Step, generate
@@ -15,11 +15,7 @@ from gazesim.motion.networks import NETWORKS, restore
 from gazesim.motion.schedule import Schedule
 from gazesim.motion.training import train
 
-
-def cpu_s(work: Callable[[], object]) -> float:
-    start = time.process_time()
-    work()
-    return time.process_time() - start
+cpu_s = partial(fastest, clock=time.process_time)
 
 
 def stream(hz: int, seconds: int) -> tuple[np.ndarray, np.ndarray]:
