@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
+from scipy.special import logsumexp
 from scipy.stats import multivariate_normal
+from sklearn.mixture import GaussianMixture
 
 from gazesim.errors import InputError
 from gazesim.metrics import measure
@@ -101,3 +103,19 @@ def test_the_mixture_gives_weight_times_density():
 def test_a_first_calibration_before_any_label_belongs_to_the_first_activity():
     session = recording(frames=frames(), labels=labels((10, 30, "sitting"), (30, 60, "lying")))
     assert times(simulate(session, Oracle()), "trigger") == [0, 30]
+
+
+@pytest.mark.parametrize("components", [1, 4, 10])
+def test_the_mixture_is_the_one_that_scikit_learn_fits(components):
+    rng = np.random.default_rng(components)
+    samples = np.vstack([rng.normal(rng.normal(size=3), spread, (400, 3)) for spread in (0.001, 0.05, 0.3)])
+    theirs = GaussianMixture(components, reg_covar=1e-4, random_state=0).fit(samples)
+    ours = logsumexp(Mixture(samples, components, 1e-4).log_densities(samples), axis=0)
+    assert ours == pytest.approx(theirs.score_samples(samples), abs=1e-6)
+
+
+def test_a_phone_that_reports_one_value_is_known_to_the_mixture():
+    still = np.tile([0.0, 0.0, 1.0], (300, 1))
+    assert np.exp(Mixture(still, 4, 1e-4).log_densities(still).max()) == pytest.approx(
+        (2 * np.pi * 1e-4) ** -1.5
+    )
