@@ -36,7 +36,7 @@ def measured(*arguments, folder):
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"gazesim {arguments[0]} failed")
-    return time.perf_counter() - began, usage.ru_maxrss / 1e6
+    return time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e9
 
 
 def study(title, policies=POLICIES, settings=None, **session):

@@ -7,7 +7,7 @@ import numpy as np
 from gazesim.arrays import Bools, Floats, Ints
 from gazesim.calibrators import Observations
 from gazesim.clock import SECOND
-from gazesim.engine.delivery import Delivery, ImuStream, read_only
+from gazesim.engine.delivery import Delivery, ImuStream, blocks, read_only
 from gazesim.motion import MAX_GAP_S
 from gazesim.recording import TRANSITION, Frames, Labels
 
@@ -53,14 +53,16 @@ class CameraStream:
     @cached_property
     def target_at_arrival(self) -> Floats:
         """Where the target is when each estimate is ready: interpolated between frames, and held where unknown."""
-        time, known = self.recorded.time, self.recorded.has_target
-        arrival_s = self.arrival / SECOND
-        before = np.maximum(time.searchsorted(arrival_s, side="right") - 1, self.rows)
-        after = np.minimum(before + 1, len(time) - 1)
+        time, known, target = self.recorded.time, self.recorded.has_target, self.recorded.target
         latest_known = np.maximum.accumulate(np.where(known, np.arange(len(time)), 0))
-        span = time[after] - time[before]
-        moving = known[before] & known[after] & (span > 0) & (span <= MAX_GAP_S)
-        start = self.recorded.target.take(latest_known[before], axis=0)
-        step = np.where(moving[:, None], self.recorded.target.take(after, axis=0) - start, 0)
-        target: Floats = start + step * ((arrival_s - time[before]) / np.where(moving, span, 1))[:, None]
-        return target
+        found = np.empty((len(self.rows), 2))
+        for rows in blocks(len(found)):
+            arrival_s = self.arrival[rows] / SECOND
+            before = np.maximum(time.searchsorted(arrival_s, side="right") - 1, self.rows[rows])
+            after = np.minimum(before + 1, len(time) - 1)
+            span = time[after] - time[before]
+            moving = known[before] & known[after] & (span > 0) & (span <= MAX_GAP_S)
+            start = target.take(latest_known[before], axis=0)
+            step = np.where(moving[:, None], target.take(after, axis=0) - start, 0)
+            found[rows] = start + step * ((arrival_s - time[before]) / np.where(moving, span, 1))[:, None]
+        return found

@@ -1,8 +1,8 @@
 """From capture to arrival: latency, lost samples and clock offset. Times here are ticks."""
 
 from bisect import bisect_left
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -42,8 +42,9 @@ def deliver(
 class ImuStream:
     def __init__(self, recorded: Imu, delivery: Delivery) -> None:
         self.capture, self.arrival = delivery.capture, delivery.arrival
-        gyro = None if recorded.gyro is None else read_only(recorded.gyro[delivery.rows])
-        self.samples = Imu(read_only(self.capture / SECOND), read_only(recorded.accel[delivery.rows]), gyro)
+        arrived = recorded if len(delivery.rows) == len(recorded.time) else recorded[delivery.rows]
+        gyro = None if arrived.gyro is None else read_only(arrived.gyro)
+        self.samples = Imu(read_only(self.capture / SECOND), read_only(arrived.accel), gyro)
         self.windowed_time = windowed_time(self.capture)
         self._starts: list[int] = _stretch_starts(self.capture).tolist()
 
@@ -56,18 +57,23 @@ class ImuStream:
 
     def attitude(self, capture: Ints, arrival: Ints) -> Floats:
         """The direction of gravity for frames with these times, from the samples that were there by then."""
-        stop = np.minimum(
-            self.capture.searchsorted(capture, "right"), self.arrival.searchsorted(arrival, "right")
-        )
-        newest = self.capture[stop - 1] if len(self.capture) else stop
-        start = np.minimum(self.capture.searchsorted(newest - _ATTITUDE_SPAN, "right"), stop)
-        total = self._running_sum[stop] - self._running_sum[start]
-        direction: Floats = total / np.maximum(np.sqrt(np.einsum("ij,ij->i", total, total)), 1e-9)[:, None]
+        direction = np.zeros((len(capture), 3))
+        for rows in blocks(len(capture) if len(self.capture) else 0):
+            captured = self.capture.searchsorted(capture[rows], "right")
+            stop = np.minimum(captured, self.arrival.searchsorted(arrival[rows], "right"))
+            start = np.minimum(
+                self.capture.searchsorted(self.capture[stop - 1] - _ATTITUDE_SPAN, "right"), stop
+            )
+            accel = self.samples.accel[start[0] : stop[-1]]
+            sums = np.vstack([np.zeros(3), accel.cumsum(axis=0, dtype=np.float64)])
+            total = sums[stop - start[0]] - sums[start - start[0]]
+            direction[rows] = total / np.maximum(np.sqrt(np.einsum("ij,ij->i", total, total)), 1e-9)[:, None]
         return direction
 
-    @cached_property
-    def _running_sum(self) -> Floats:
-        return np.vstack([np.zeros(3), self.samples.accel.cumsum(axis=0, dtype=np.float64)])
+
+def blocks(count: int, size: int = 16_384) -> Iterator[slice]:
+    """Rows a block at a time, so that the working arrays of a long stream stay small."""
+    return (slice(first, first + size) for first in range(0, count, size))
 
 
 def windowed_time(capture: Ints) -> int:

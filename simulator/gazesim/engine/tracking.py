@@ -7,7 +7,7 @@ from gazesim.calibrators import Calibrator, Gain, Observations, Tracker
 from gazesim.calibrators.touch_offset import TouchOffset
 from gazesim.clock import tick, ticks
 from gazesim.engine.camera import CameraStream
-from gazesim.engine.delivery import read_only
+from gazesim.engine.delivery import blocks, read_only
 from gazesim.engine.session import Session
 from gazesim.errors import InputError
 from gazesim.recording import Head
@@ -49,8 +49,10 @@ class Tracking:
     def predict(self, frames: Observations) -> Floats:
         if not self._has_learnt or not len(frames):
             return frames.gaze
-        blocks = (frames[first : first + _BLOCK] for first in range(0, len(frames), _BLOCK))
-        return np.concatenate([self._checked(block) for block in blocks])
+        estimates = np.empty((len(frames), 2))
+        for rows in blocks(len(frames), _BLOCK):
+            estimates[rows] = self._checked(frames[rows])
+        return estimates
 
     def expected_gain(self, here: Observations, elsewhere: Observations, seconds: Floats) -> Gain | None:
         return self._calibrator.expected_gain(here, elsewhere, seconds) if self._has_learnt else None

@@ -17,18 +17,21 @@ _MOST_CELLS = 12
 class Scored:
     """The frames that count. `rows` index the camera stream's frames, and `miss` is estimate − target."""
 
-    rows: Ints
+    rows: Ints | slice
     time_s: Floats
     activity: Ints
     target: Floats
     miss: Floats
     error_cm: Floats
 
+    def __len__(self) -> int:
+        return len(self.error_cm)
+
 
 def score(camera: CameraStream, estimates: Floats, counted: Bools) -> Scored:
-    rows = np.flatnonzero(counted)
-    target = camera.target.take(rows, axis=0)
-    miss = estimates.take(rows, axis=0) - target
+    rows = slice(None) if counted.all() else np.flatnonzero(counted)
+    target = camera.target[rows]
+    miss = estimates[rows] - target
     return Scored(rows, camera.frames.time_s[rows], camera.activity[rows], target, miss, distance(miss))
 
 

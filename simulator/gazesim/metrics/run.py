@@ -53,19 +53,20 @@ def measure(replay: Replay) -> Measured:
         "timeline": timeline(replay, scored),
     }
     tables |= _by_live_calibration(replay, scored, attempts)
-    if len(scored.rows) and recording.labels is not None:
+    if len(scored) and recording.labels is not None:
         tables["activities"] = by_activity(scored, recording.labels.names)
-    if len(scored.rows) and recording.info.screen_cm is not None:
+    if len(scored) and recording.info.screen_cm is not None:
         tables["screen"] = by_screen_cell(scored, recording.info.screen_cm)
     return Measured(row, tables)
 
 
 def _errors(replay: Replay, scored: Scored) -> Row:
-    recording, frames = replay.session.recording, len(scored.rows)
+    recording, frames = replay.session.recording, len(scored)
     display = validation = after_change = None
     if frames and replay.camera is not None:
-        moved = replay.camera.target_at_arrival.take(scored.rows, axis=0) - scored.target
-        display = mean(distance(scored.miss - moved))
+        late = scored.target - replay.camera.target_at_arrival[scored.rows]
+        late += scored.miss
+        display = mean(distance(late))
     if frames and recording.info.screen_cm is not None:
         validation = sticky_error(scored.miss.astype(float), recording.info.screen_cm)
     if recording.labels is not None:
@@ -81,7 +82,7 @@ def _errors(replay: Replay, scored: Scored) -> Row:
 
 
 def _just_after_changes(scored: Scored, labels: Labels) -> Floats:
-    soon = np.zeros(len(scored.rows), bool)
+    soon = np.zeros(len(scored), bool)
     for change in true_changes(labels):
         soon[slice(*scored.time_s.searchsorted([change.time_s, change.time_s + MATCH_WITHIN_S]))] = True
     return scored.error_cm[soon]
@@ -127,7 +128,7 @@ def _by_live_calibration(replay: Replay, scored: Scored, attempts: pl.DataFrame)
     stretches = errors_by(live, scored.error_cm, len(attempts))
     stretches.columns = [f"stretch_{name}" for name in stretches.columns]
     tables = {"calibrations": attempts.hstack(stretches)}
-    if (labels := replay.session.recording.labels) is not None and len(scored.rows):
+    if (labels := replay.session.recording.labels) is not None and len(scored):
         names, size = labels.names, len(labels.names)
         collected_in = np.array([names.index(name) if name else -1 for name in attempts["activity"]] + [-1])[
             live

@@ -51,8 +51,8 @@ def summarise_stages(
     row |= dict.fromkeys(_ONLINE_ONLY) | {"duration_s": fired[0].row["duration_s"]}
     row |= activities.select(pl.col("error_cm", "all_stages_error_cm").mean()).row(0, named=True)
     row |= by_rotation.select(pl.col("forgetting_cm").mean()).row(0, named=True)
-    row["frames_scored"] = len(finals[0].rows)
-    row["error_sd_cm"] = mean([float(np.std(one.error_cm, ddof=1)) for one in finals if len(one.rows) > 1])
+    row["frames_scored"] = len(finals[0])
+    row["error_sd_cm"] = mean([float(np.std(one.error_cm, ddof=1)) for one in finals if len(one) > 1])
     row["validation_error"] = screen_cm and mean(
         [sticky_error(one.miss.astype(float), screen_cm) for one in finals]
     )
