@@ -6,27 +6,18 @@ Run: python benchmarks/replay.py [MINUTES]
 import os
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 os.environ |= dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"), "1")
 
 from sessions import stored_session
+from timing import fastest
 from yardsticks import empty_replay, plain_replay
 
 import gazesim
 
 SWEEP = 10
 REPEATS = 3
-
-
-def fastest(action, repeats=REPEATS):
-    def once():
-        began = time.perf_counter()
-        action()
-        return time.perf_counter() - began
-
-    return min(once() for _ in range(repeats))
 
 
 def study(recording, policy, runs):
@@ -40,7 +31,7 @@ def study(recording, policy, runs):
             os.environ["GAZESIM_CACHE_DIR"] = f"{folder}/cache"
             calibrations.append(gazesim.run(scenario, f"{folder}/out", jobs=1).runs["calibrations"].mean())
 
-    return fastest(run), calibrations[-1]
+    return fastest(run, REPEATS), calibrations[-1]
 
 
 def main(folder, minutes):

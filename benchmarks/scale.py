@@ -5,16 +5,13 @@ Run: python benchmarks/scale.py [help] [length] [people] [other]
 Each figure is a fresh process on one core, with an empty cache and without the report.
 """
 
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import tomli_w
+from timing import python
 
-GAZESIM = [sys.executable, "-m", "gazesim"]
 CYCLE = [{"activity": name, "duration_s": 150} for name in ("sitting", "walking", "standing", "lying")]
 POLICIES = [{"name": "mac-gaze"}, {"name": "adaptive"}, {"name": "periodic", "interval_s": 180}]
 USERS_TRIGGER = """
@@ -28,17 +25,6 @@ class Jolt(gazesim.Trigger):
 """
 
 
-def measured(*arguments, folder):
-    """Seconds and peak gigabytes."""
-    began = time.perf_counter()
-    environment = os.environ | {"GAZESIM_CACHE_DIR": str(folder / "cache")}
-    process = subprocess.Popen([*GAZESIM, *map(str, arguments)], env=environment, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"gazesim {arguments[0]} failed")
-    return time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e9
-
-
 def study(title, policies=POLICIES, settings=None, **session):
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
@@ -46,13 +32,13 @@ def study(title, policies=POLICIES, settings=None, **session):
         (folder / "study.toml").write_text(tomli_w.dumps(scenario | (settings or {})))
         (folder / "jolt.py").write_text(USERS_TRIGGER)
         options = ("--out", folder / "out", "--jobs", 1, "--no-report")
-        seconds, peak_gb = measured("run", folder / "study.toml", *options, folder=folder)
-    print(f"{title}: {seconds:.1f} s, {peak_gb:.2f} GB", flush=True)
-    return seconds
+        cost = python("-m", "gazesim", "run", folder / "study.toml", *options, cache=folder / "cache")
+    print(f"{title}: {cost}", flush=True)
+    return cost.wall_s
 
 
 def help_():
-    print(f"--help: {min(measured('--help', folder=Path())[0] for _ in range(5)):.2f} s")
+    print(f"--help: {min(python('-m', 'gazesim', '--help', cache='').wall_s for _ in range(5)):.2f} s")
 
 
 def length():

@@ -1,7 +1,7 @@
 """Tune `adaptive` and its rivals with one budget: python scripts/tune_policies.py [POLICY...]
 
-Each gets 30 trials on the same 16 steady and 16 dynamic people, in the benchmark's sessions. The winners go by hand
-into the defaults of `adaptive` and `bayes`, and into scenarios/benchmark.toml.
+Each gets 30 trials on the same 16 steady and 16 dynamic people, in the benchmark's sessions. The rivals' winners stand
+in scenarios/benchmark.toml. docs/policies.md says how the defaults of `adaptive` were chosen.
 """
 
 import sys

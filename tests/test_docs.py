@@ -24,3 +24,16 @@ def test_links_between_pages_lead_somewhere():
     for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
         for link in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8")):
             assert (page.parent / link).exists(), f"{page.name} links to {link}"
+
+
+def test_the_readme_example(tmp_path, monkeypatch, cli):
+    blocks = dict(
+        re.findall(r"```(toml|python)\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL)
+    )
+    monkeypatch.chdir(tmp_path)
+    assert cli("import", ROOT / "recordings/sample-csv", "--out", "recordings/mine").returncode == 0
+    (tmp_path / "study.toml").write_text(blocks["toml"], encoding="utf-8")
+    (tmp_path / "example.py").write_text(blocks["python"], encoding="utf-8")
+    summary = runpy.run_path(tmp_path / "example.py")["results"].summary
+    assert summary["evidence"].to_list() == ["modelled"] * 6
+    assert summary["error_cm"].null_count() == 0
