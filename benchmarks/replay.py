@@ -44,6 +44,10 @@ def main(folder, minutes):
     print(
         f"mac-gaze, empty cache, {calibrations:.0f} calibrations: {first_s:.2f} s, {plain_s / first_s:.1f} × as fast"
     )
+    same_s, _ = study(path, {"name": "mac-gaze", "calibrator": {"steps": 100, "batch_size": 500}}, 1)
+    print(
+        f"with the plain replay's 100 steps on 500 frames: {same_s:.2f} s, {plain_s / same_s:.1f} × as fast"
+    )
     for policy in (
         {"name": "periodic", "interval_s": 180, "calibrator": "linear"},
         {"name": "adaptive"},

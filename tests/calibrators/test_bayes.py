@@ -92,3 +92,16 @@ def test_touches_teach_an_offset_though_a_quarter_are_blind():
     for second, (look, tap) in enumerate(zip(looked_at, tapped, strict=True)):
         calibrator.learn_from_touch(replace(observed(look[None] + 1), time_s=np.array([second * 1.0])), tap)
     assert np.hypot(*(calibrator.predict(observed(looked_at + 1)) - looked_at).T).mean() < 0.25
+
+
+def test_features_that_were_all_zero_at_first_are_not_magnified():
+    calibrator = started(Bayes(lag_s=0))
+    for start_s in (0, 100):
+        frames, targets = in_pose(0, start_s)
+        calibrator.fit(observed(frames.gaze, frames.features * (start_s > 0)), targets)
+    frames, targets = in_pose(1, 200)
+    assert np.hypot(*(calibrator.predict(frames) - targets).T).mean() < 0.5
+
+
+def test_a_missing_estimate_stays_missing_on_the_screen():
+    assert np.isnan(OnScreen((7, 15), np.ones(2))(np.full((1, 2), np.nan))).all()

@@ -27,6 +27,6 @@ class OnScreen:
         moved = np.empty_like(estimates)
         for axis, means in enumerate(self._means):
             position = ((estimates[:, axis] - self._first[axis]) / self._step[axis]).clip(0, _STEPS - 1.001)
-            below = position.astype(np.intp)
+            below = np.fmax(position, 0).astype(np.intp)
             moved[:, axis] = means[below] + (position - below) * np.diff(means)[below]
         return moved

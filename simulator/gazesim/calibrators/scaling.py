@@ -12,4 +12,4 @@ def centre_and_scale(features: Floats) -> tuple[Floats, Floats]:
     would otherwise be magnified, and throw the estimate when it moves later.
     """
     power = np.square(features).mean(axis=0)
-    return features.mean(axis=0), np.sqrt(power + power.mean() + 1e-12)
+    return features.mean(axis=0), np.sqrt(power + (power.mean() or 1))

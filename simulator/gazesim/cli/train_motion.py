@@ -63,12 +63,9 @@ def command(
 
 
 def _recording_folders(paths: list[Path]) -> list[Path]:
-    from gazesim.recording import is_recording
+    from gazesim.recording import recordings_in
 
-    found = []
-    for path in paths:
-        inside = [] if is_recording(path) else [folder for folder in path.glob("*") if is_recording(folder)]
-        found += inside or [path]
+    found = [folder for path in paths for folder in recordings_in(path) or [path]]
     return sorted({folder.resolve(): folder for folder in found}.values())
 
 

@@ -23,12 +23,18 @@ def search(
     """The times of all but the first of `count` calibrations, chosen for the lowest error on this very session.
 
     Times are added greedily from an even grid, and then each is nudged. So the result is a good schedule, not
-    a proven best one. It also profits from lucky calibration frames, which no trigger could foresee.
+    a proven best one. It also profits from lucky calibration frames, which no trigger could foresee. The search
+    leaves touches out.
     """
     camera = session.camera(settings)
     if camera is None or not session.has_gaze:
         raise InputError(
             f"hindsight searches for the lowest error, and {session.recording.name} has no gaze."
+        )
+    duration_s = session.recording.duration_s
+    if count * settings.calibration.duration_s > duration_s:
+        raise InputError(
+            f"{count} calibrations do not fit into {session.recording.name}. Ask hindsight for fewer."
         )
     stride = max(len(camera.rows) // _SAMPLED_FRAMES, 1)
     counted = (
@@ -46,7 +52,6 @@ def search(
         missing = len(times) + 1 - sum(outcome.swapped for outcome in replayed.outcomes)
         return max(missing, 0), float(score(camera, replayed.estimates, counted).error_cm.mean())
 
-    duration_s = session.recording.duration_s
     step_s = duration_s / max(_FEWEST_CANDIDATES, 2 * count)
     grid = np.arange(step_s / 2, duration_s, step_s).round(3).tolist()
     best: frozenset[float] = frozenset()

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import Field
 
 from gazesim.calibrators import Calibrator
 from gazesim.engine.settings import Calibration, Settings, Table
@@ -23,7 +25,8 @@ class _MatchedTimer(Table):
 
 
 class _Hindsight(Table):
-    calibrations: Count
+    # The search's time grows with the cube of this.
+    calibrations: Annotated[Count, Field(le=32)]
 
 
 @dataclass(frozen=True)

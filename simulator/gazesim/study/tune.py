@@ -14,6 +14,7 @@ import tomli_w
 from gazesim.draws import keyed_rng
 from gazesim.errors import InputError, suggest
 from gazesim.folders import check_replaceable, output_folder
+from gazesim.spreadsheets import write_csv
 from gazesim.study.dotted import assign
 from gazesim.study.grid import Grid
 from gazesim.study.loading import Document, move_paths
@@ -73,7 +74,7 @@ def tune(document: Document, out: Path, jobs: int | None = None, scheduler: str 
         )
         kept = winner.changed({"sweep": _other_sweeps(document.scenario.sweep, winner, policy.label, best)})
         (folder / SCENARIO).write_text(_as_toml(kept, study, out), encoding="utf-8")
-        _trial_table(trials).write_csv(folder / TRIALS)
+        write_csv(_trial_table(trials), folder / TRIALS)
     return Tuned(policy.label, people, trials, best, Results(out / HELD_OUT))
 
 
@@ -251,7 +252,10 @@ def _without_nulls(value: Any) -> Any:
 def _trial_table(trials: list[Trial]) -> pl.DataFrame:
     rows = [
         {"trial": number, "cost_cm": trial.cost_cm}
-        | {key: show(value) for key, value in trial.settings.items()}
+        | {
+            key: value if type(value) in (int, float) else show(value)
+            for key, value in trial.settings.items()
+        }
         for number, trial in enumerate(trials)
     ]
     return pl.DataFrame(rows, infer_schema_length=None)
