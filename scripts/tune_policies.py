@@ -19,7 +19,7 @@ RANGES = {
     "mac-gaze": {"vote_window_s": [2, 8]} | MIXTURE | LENGTH,
     "novelty": MIXTURE | LENGTH,
     "head-pose": {"distance_deg": [12, 45], "window_s": [0.3, 4]} | LENGTH,
-    "adaptive": {"present_s": [15, 80], "future_s": [2, 60]} | LENGTH,
+    "adaptive": {"present_s": [5, 40], "edge_weight": [5, 40]} | LENGTH,
 }
 
 

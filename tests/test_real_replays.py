@@ -47,6 +47,12 @@ def test_five_seconds_do_not_harm_a_tracker_that_is_already_calibrated(replayed)
     )
 
 
+def test_adaptive_leaves_people_with_a_sound_tracker_alone_though_they_stare_at_its_edges(replayed):
+    assert (
+        replayed("phone-drift", PHONE_GAZE[:2], {"name": "adaptive"}).runs["triggers"].to_list() == [1] * 30
+    )
+
+
 def test_calibrating_across_head_poses(replayed):
     once, each = {"name": "one-off"}, {"name": "schedule", "at_s": [18, 38, 59, 80]}
     settings = {"latency": {"reaction_s": 0, "fit_s": 0}, "sweep": {"calibrator": ["bayes", "mlp"]}}

@@ -31,6 +31,7 @@ class Driver:
             costs(settings),
             session.rng("trigger"),
             self.recording.labels if trigger.hindsight else None,
+            self.recording.info.screen_cm,
         )
         self.now, self.queue, self.order, self.events, self.errors = 0, [], itertools.count(), [], []
         self.samples = self.segment_start = self.arrived = self.prompts = 0
@@ -163,6 +164,9 @@ class Driver:
 
     def estimates(self, frames):
         return self.calibrator.predict(frames) if self.fitted else frames.gaze
+
+    def estimates_of_rows(self, rows):
+        return self.estimates(self.frames()[rows])
 
     def expected_gain(self, *question):
         return self.calibrator.expected_gain(*question)

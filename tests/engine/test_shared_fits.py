@@ -9,7 +9,8 @@ import pytest
 from gazesim.calibrators import CALIBRATORS, Linear
 from gazesim.engine import Session, Settings, replay, shared_fits
 from gazesim.modelled import PROFILES, Step, generate
-from gazesim.triggers import Periodic
+from gazesim.triggers import Periodic, Schedule
+from tests import sessions
 
 
 @cache
@@ -68,3 +69,19 @@ def test_without_room_for_all_the_first_fits_are_kept(fits, monkeypatch):
     session = Session(recording())
     np.testing.assert_array_equal(estimates(session, Linear()), estimates(session, Linear()))
     assert len(fits) == 3 + 2
+
+
+@pytest.mark.parametrize(("last_s", "most", "count"), [(0.05, 9, 1), (3, 7, 6), (3, 99, 30), (500, 64, 64)])
+def test_a_trigger_gets_the_same_estimates_from_shared_blocks(last_s, most, count):
+    class Asking(Schedule):
+        wakes_on = "second"
+
+        def check(self, phone):
+            seen, positions = phone.estimated_frames(last_s, most)
+            np.testing.assert_allclose(positions, phone.estimates(seen), atol=1e-9)
+            self.seen, self.newest_s = seen, phone.frames(1).time_s[-1:]
+            return super().check(phone)
+
+    drifting = sessions.frames(250, miss=lambda time: (time / 10, 4))
+    sessions.simulate(sessions.recording(frames=drifting), trigger := Asking([120]), Linear())
+    assert len(trigger.seen) == count and trigger.seen.time_s[-1] == trigger.newest_s

@@ -154,3 +154,18 @@ def test_the_head_pose_turns_when_the_gyroscope_does_as_far_as_they_are_coupled(
     frames, imu = recording.frames, recording.imu
     lag = camera_lag(frames.time + 0.1, frames.head_pose, imu.time, imu.gyro)
     assert (lag.reliable and abs(lag.seconds - 0.1) < 0.04) == bool(coupling)
+
+
+def test_a_person_can_keep_to_regions_of_the_screen_and_look_away():
+    def targets(**viewing):
+        return session(script={"sitting": 3600}, frame_hz=2, features="none", **viewing).frames.target
+
+    def spread_of_minutes_cm(target):
+        return target[: 60 * 120, 1].reshape(60, 120).mean(axis=1).std()
+
+    # A minute holds about 40 places, each uniform over 14.4 cm: 4.16 / √40 = 0.66 cm.
+    assert spread_of_minutes_cm(targets()) == pytest.approx(0.66, rel=0.25)
+    in_regions = targets(region_s=60)
+    assert spread_of_minutes_cm(in_regions) > 1.4
+    assert (in_regions > 0).all() and (in_regions < (7.1, 15.4)).all()
+    assert 0.08 < np.isnan(targets(look_away_share=0.1)).mean() < 0.15

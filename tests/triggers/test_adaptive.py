@@ -150,7 +150,7 @@ def test_a_dearer_interruption_gives_fewer_prompts():
 
 
 def test_three_prompts_do_for_five_real_poses(real_data):
-    chosen = Settings(latency={"reaction_s": 0, "fit_s": 0}, interruption={"weight_cm": 1.5})
+    chosen = Settings(latency={"reaction_s": 0, "fit_s": 0}, interruption={"weight_cm": 1.05})
     laps = [each for each in read_source(real_data / "eyemu") if each.name.startswith("laps")]
     rows = [measure(replay(Session(each), Adaptive(), Bayes(), chosen)).row for each in laps]
     assert len(rows) == 10

@@ -26,6 +26,13 @@ def test_it_prompts_beyond_24_degrees(before, after, expected):
     assert prompts(lambda time: after if time > 30 else before) == expected
 
 
+@pytest.mark.parametrize(("until_s", "expected"), [(30, [0]), (60, [0, 39])])
+def test_a_postponed_prompt_is_shown_only_if_the_head_is_still_away(until_s, expected):
+    marked = frames(calibration=lambda time: time % 40 < 5)
+    session = recording(frames=with_head(marked, lambda time: (40 * (20 < time < until_s), 0, 0, 35)))
+    assert times(simulate(session, HeadPose()), "trigger") == expected
+
+
 def test_every_calibrated_pose_counts():
     assert prompts(lambda time: (40 * (time % 30 > 15), 0, 0, 35)) == [0, 15.5]
 

@@ -69,6 +69,9 @@ class Arrivals(ABC):
         calibrator = self.calibrator()
         return frames.gaze if calibrator is None else calibrator.predict(frames)
 
+    def estimates_of_rows(self, rows: slice) -> Floats:
+        return self.estimates(self.frames()[rows])
+
     def expected_gain(self, here: Observations, elsewhere: Observations, seconds: Floats) -> Gain | None:
         calibrator = self.calibrator()
         return None if calibrator is None else calibrator.expected_gain(here, elsewhere, seconds)

@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator
 from dataclasses import replace
-from typing import Literal
 
 import numpy as np
 import simpy
@@ -14,6 +13,7 @@ from gazesim.engine.log import Event
 from gazesim.engine.settings import Calibration, Delay, Settings, draw
 from gazesim.errors import InputError
 from gazesim.triggers import FIRST, Outcome, Phone, Request, Trigger
+from gazesim.triggers.records import Status
 
 Steps = Generator[simpy.Event, None, None]
 KeyedRng = Callable[..., np.random.Generator]
@@ -25,6 +25,10 @@ _ASK_IF_ENOUGH_EVERY = SECOND // 2
 
 class _Failure(Exception):
     """Ends a calibration. Its text is the reason in the log."""
+
+
+class _Withdrawn(Exception):
+    """Ends an attempt whose postponed prompt the trigger no longer wants."""
 
 
 def as_requested(calibration: Calibration, request: Request) -> Calibration:
@@ -95,7 +99,7 @@ class Calibrations(ABC):
     def attempt(self, request: Request) -> Generator[simpy.Event, None, Outcome]:
         requested_s, self._reached, self._frames = self._phone.time_s, {}, 0
         self.calibration = as_requested(self._settings.calibration, request)
-        status: Literal["swap", "declined", "failed"] = "declined"
+        status: Status = "declined"
         reason = ""
         try:
             self.span, reaction = yield from self._prompt(request)
@@ -103,6 +107,8 @@ class Calibrations(ABC):
                 status, reason = "swap", (yield from self._calibrate(span))
         except _Failure as failure:
             status, reason = "failed", str(failure)
+        except _Withdrawn:
+            status, reason = "withdrawn", "the postponed prompt is no longer wanted"
         except simpy.Interrupt as interrupt:
             status, reason = interrupt.args[0]
         self.span = self.swap_at = None
@@ -126,6 +132,8 @@ class Calibrations(ABC):
             yield from self._wait_until(now + tick(calibration.max_wait_s))
             raise _Failure(f"no calibration frames within {calibration.max_wait_s:g} s")
         yield from self._wait_until(span.start - reaction)
+        if self.now > now and request is not FIRST and not self._trigger.still_wants(self._phone):
+            raise _Withdrawn
         self._prompts += 1
         self.log("trigger", request.reason)
         return span, reaction

@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 import simpy
 
+from gazesim.arrays import Floats
 from gazesim.calibrators import Calibrator, Observations
 from gazesim.clock import SECOND
 from gazesim.engine.active_calibrator import ActiveCalibrator
@@ -62,6 +63,10 @@ class ReplayedArrivals(Arrivals):
 
     def frames(self) -> Observations:
         return self.gaze_stream.frames[: self.gaze_stream.arrival.searchsorted(self.now, side="right")]
+
+    def estimates_of_rows(self, rows: slice) -> Floats:
+        shared = None if self.tracking is None else self.tracking.shared_estimates(rows)
+        return super().estimates_of_rows(rows) if shared is None else shared
 
     def calibrator(self) -> ActiveCalibrator | None:
         if self.tracking is None:

@@ -30,15 +30,16 @@ class SharedFit:
     last_run: object = None
     _blocks: dict[int, Floats] = field(default_factory=dict)
 
-    def fill(self, estimates: Floats, frames: Observations, rows: slice) -> None:
-        """Write these rows' estimates. Rounding depends on a block's bounds, so every run uses the same blocks."""
+    def estimates(self, frames: Observations, rows: slice) -> Floats:
+        """Rounding depends on a block's bounds, so every run uses the same blocks."""
+        parts = [np.empty((0, 2))]
         for start in range(rows.start - (rows.start - self.first_row) % _BLOCK, rows.stop, _BLOCK):
             first = max(start, 0)
             if first not in self._blocks:
                 self._blocks[first] = self.calibrator.predict(frames[first : start + _BLOCK])
                 self.size += self._blocks[first].nbytes
-            wanted = slice(max(first, rows.start), min(start + _BLOCK, rows.stop))
-            estimates[wanted] = self._blocks[first][wanted.start - first : wanted.stop - first]
+            parts.append(self._blocks[first][max(rows.start - first, 0) : rows.stop - first])
+        return np.concatenate(parts)
 
 
 class SharedFits:

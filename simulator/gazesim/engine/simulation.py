@@ -86,7 +86,7 @@ def replay(
     env = simpy.Environment()
     arrivals = ReplayedArrivals(env, session, settings, calibrator, touches)
     truth = session.recording.labels if type(trigger).hindsight else None
-    phone = Phone(arrivals, costs(settings), session.rng("trigger"), truth)
+    phone = Phone(arrivals, costs(settings), session.rng("trigger"), truth, session.recording.info.screen_cm)
     calibrations = ReplayedCalibrations(env, trigger, phone, arrivals)
     wakes = _wakes(trigger, session, settings, arrivals).tolist()
     scores: list[tuple[float, float]] = []

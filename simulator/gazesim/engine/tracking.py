@@ -60,10 +60,16 @@ class Tracking:
         self.learn_from_touches(now)
         self._estimate_until(now)
 
+    def shared_estimates(self, rows: slice) -> Floats | None:
+        """The present calibrator's estimates for any rows, where runs share them. Scoring needs most of them anyway."""
+        if self._shared is None:
+            return None
+        return self._shared.estimates(self.frames, slice(rows.start, rows.stop))[:: rows.step]
+
     def _estimate_until(self, now: int) -> None:
         arrived = slice(self._estimated, int(self._camera.arrival.searchsorted(now, side="right")))
         if self._shared is None:
             self.estimates[arrived] = self.calibrator.predict(self.frames[arrived])
         else:
-            self._shared.fill(self.estimates, self.frames, arrived)
+            self.estimates[arrived] = self._shared.estimates(self.frames, arrived)
         self._estimated = arrived.stop

@@ -131,7 +131,7 @@ class TriggerLoop:
             yield env.timeout(retry_at - env.now)
         if outcome.swapped:
             self._just_served, self._serving, self._refused = self._serving, None, None
-        else:
+        elif outcome.status != "withdrawn":
             self._refused, self._retry_at = request, retry_at
         if self._cooldown and outcome.prompt_s is not None:
             yield env.timeout(self._cooldown)

@@ -24,6 +24,7 @@ _REST_S, _GLIDE_S, _GLIDE_SHARE = (0.4, 1.4), (1.0, 3.0), 0.3
 _MEAN_MOVE_S = np.mean(_REST_S) + _GLIDE_SHARE * np.mean(_GLIDE_S) + (1 - _GLIDE_SHARE) * _SACCADE_S
 _CATCH_UP_S = 0.25
 _PAUSE_S = 0.22
+_LEAST_REGION, _OVERHANG, _AWAY_CM = np.array([0.5, 0.25]), 0.2, 14.0
 
 
 @dataclass(frozen=True)
@@ -45,14 +46,19 @@ def browse(time: Floats, user: User, draws: Draws) -> Viewing:
     rest_s = np.interp(rest, (0, 1), _REST_S)
     move_s = np.where(glides, np.interp(glide, (0, 1), _GLIDE_S), _SACCADE_S)
     knots = np.append(0, np.cumsum(np.column_stack([rest_s, move_s])))[:-1]
-    places = _LOW + _SPAN * np.column_stack([x, y])
+    places = _LOW + _SPAN * _in_regions(np.column_stack([x, y]), user, draws)
+    away = draws("looks away").random(count) < user.look_away_share
+    places[away] += _AWAY_CM * draws("places away").standard_normal((count, 2))[away]
     lag_s = np.append(0, np.repeat(glides * user.pursuit_lag_s, 2))[:-1]
 
     touch_time = knots[::2] + rest_s / 2 + user.touch_lead_s
-    taps = np.flatnonzero((touched < user.touch_rate / 60 * _MEAN_MOVE_S) & (touch_time <= time[-1]))
+    taps = np.flatnonzero((touched < user.touch_rate / 60 * _MEAN_MOVE_S) & (touch_time <= time[-1]) & ~away)
     path = np.repeat(places, 2, axis=0)
+    target = _along(time, knots, path)
+    if user.look_away_share:
+        target[((target < 0) | (target > SCREEN_CM)).any(axis=1)] = np.nan
     return Viewing(
-        _along(time, knots, path),
+        target,
         _along(time, knots + lag_s, path),
         touches=_touch(touch_time[taps], places[taps], user, draws) if len(taps) else None,
     )
@@ -91,6 +97,21 @@ def watch(time: Floats, target: Floats, lag_s: float) -> Viewing:
     seen_at = time.copy()
     seen_at[known] = np.maximum(time[known] - lag_s, appeared)
     return Viewing(target, _along(seen_at, time[known], target[known]))
+
+
+def _in_regions(shares: Floats, user: User, draws: Draws) -> Floats:
+    """Moves places, given as shares of the screen, into a region that changes about every `region_s`.
+
+    Regions stand for apps. They are drawn a little beyond the screen and pushed back, so many lie against an edge.
+    """
+    if not user.region_s:
+        return shares
+    region = np.cumsum(draws("region times").random(len(shares)) < _MEAN_MOVE_S / user.region_s)
+    size, place = draws("regions").random((region[-1] + 1, 2, 2)).transpose(1, 0, 2)
+    size = _LEAST_REGION + (1 - _LEAST_REGION) * size
+    corner = (place * (1 + 2 * _OVERHANG) - _OVERHANG).clip(0, 1) * (1 - size)
+    moved: Floats = corner[region] + size[region] * shares
+    return moved
 
 
 def _in_turn(dots: Floats, since: Floats, duration_s: float) -> Viewing:

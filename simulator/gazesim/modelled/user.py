@@ -79,6 +79,8 @@ class User(BaseModel):
 
     # What their eyes and fingers do.
     pursuit_lag_s: Annotated[float, Field(ge=0, le=0.3)] = 0.15
+    region_s: Annotated[float, Field(ge=0, le=86_400)] = 0.0
+    look_away_share: Annotated[float, Field(ge=0, le=0.15)] = 0.0
     blink_rate: PerMinute = 10.7
     moving_blink_rate: PerMinute = 31.3
     touch_rate: Annotated[float, Field(ge=0, le=30)] = 6.0

@@ -38,6 +38,7 @@ _STATES = {
     "collect_end": ("fitting", "cyan"),
     "swap": ("calibrated", "green"),
     "declined": ("declined", "red"),
+    "withdrawn": ("request withdrawn", "green"),
     "failed": ("failed", "red"),
 }
 

@@ -51,6 +51,10 @@ class Trigger:
         """A later time at which `check` should run, besides `wakes_on`. Asked after each check."""
         return None
 
+    def still_wants(self, phone: Phone) -> bool:
+        """Whether to show a prompt that had to wait for a recording's next calibration frames."""
+        return True
+
     def calibration_ended(self, phone: Phone, outcome: Outcome) -> None:
         """Hear how an attempt ended. Count a state as seen only if `outcome.swapped`."""
 

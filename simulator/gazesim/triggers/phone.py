@@ -25,6 +25,7 @@ class Inbox(Protocol):
     def frames(self) -> Observations: ...
     def touches(self) -> Touches: ...
     def estimates(self, frames: Observations) -> Floats: ...
+    def estimates_of_rows(self, rows: slice) -> Floats: ...
     def expected_gain(self, here: Observations, elsewhere: Observations, seconds: Floats) -> Gain | None: ...
 
 
@@ -36,6 +37,7 @@ class Phone:
     Attributes:
         costs: What an app would know of the price of a prompt.
         rng: The trigger's only source of randomness.
+        screen_cm: The screen's width and height, if known.
 
     Example:
         >>> def is_shaking(phone: Phone) -> bool:
@@ -43,11 +45,19 @@ class Phone:
         ...     return len(accel) > 1 and accel.std(axis=0).max() > 1
     """
 
-    def __init__(self, inbox: Inbox, costs: Costs, rng: np.random.Generator, truth: Labels | None) -> None:
+    def __init__(
+        self,
+        inbox: Inbox,
+        costs: Costs,
+        rng: np.random.Generator,
+        truth: Labels | None,
+        screen_cm: tuple[float, float] | None,
+    ) -> None:
         self._inbox = inbox
         self._truth = truth
         self.costs = costs
         self.rng = rng
+        self.screen_cm = screen_cm
 
     @property
     def time_s(self) -> float:
@@ -91,6 +101,17 @@ class Phone:
     def estimates(self, frames: Observations) -> Floats:
         """The live calibrator's positions for `frames`, in cm."""
         return self._inbox.estimates(frames)
+
+    def estimated_frames(self, last_s: float, most: int) -> tuple[Observations, Floats]:
+        """Up to `most` evenly spaced frames of the last seconds, ending with the newest, and their `estimates`.
+
+        In a replay this is much faster than `estimates`.
+        """
+        frames = self._inbox.frames()
+        first, stop, _ = _last(frames.time_s, last_s).indices(len(frames))
+        step = max(-((first - stop) // max(most, 1)), 1)
+        rows = slice(first + (stop - 1 - first) % step, stop, step)
+        return frames[rows], self._inbox.estimates_of_rows(rows)
 
     def expected_gain(self, here: Observations, elsewhere: Observations, seconds: Floats) -> Gain | None:
         """What the live calibrator expects from calibrating in the pose of `here`, if it can say."""

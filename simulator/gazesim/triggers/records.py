@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple
 
 from gazesim.arrays import Ints
 
+Status = Literal["swap", "declined", "failed", "withdrawn"]
+
 
 class Request(NamedTuple):
     """A wish to calibrate.
@@ -35,7 +37,7 @@ class Outcome:
 
     Attributes:
         request: What the trigger asked for.
-        status: "swap" if the new calibration went live, else "declined" or "failed".
+        status: "swap" if the new calibration went live, else "declined", "failed" or "withdrawn".
         requested_s: When the engine took the request up.
         prompt_s: When the person was asked.
         collect_start_s: When they began to follow the dot.
@@ -49,7 +51,7 @@ class Outcome:
     """
 
     request: Request
-    status: Literal["swap", "declined", "failed"]
+    status: Status
     requested_s: float
     prompt_s: float | None
     collect_start_s: float | None

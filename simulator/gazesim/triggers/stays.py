@@ -20,8 +20,8 @@ class Stay:
 
     def __init__(self, frames: Observations) -> None:
         self.since_s = float(frames.time_s[0])
-        self._head = typical_head_pose(frames)
-        self._place = None if self._head is None else _place(*self._head.tolist())
+        self.head_pose = typical_head_pose(frames)
+        self._place = None if self.head_pose is None else _place(*self.head_pose.tolist())
         self._attitude = None if frames.attitude is None else frames.attitude[-1].tolist()
 
     def goes_on(self, present: Observations) -> bool:
@@ -36,7 +36,7 @@ class Stay:
             return True
         if (head := typical_head_pose(present)) is None:
             return True
-        return self._head is not None and bool(apart_deg(head, self._head) <= _MOVED_DEG)
+        return self.head_pose is not None and bool(apart_deg(head, self.head_pose) <= _MOVED_DEG)
 
 
 def present_frames(phone: Phone) -> Observations:

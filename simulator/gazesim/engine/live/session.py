@@ -79,7 +79,8 @@ class LiveSession:
         self._camera_latency = latencies(settings.latency.camera_s, rng("camera", "latency"))
         active = ActiveCalibrator(calibrator, Tracker(head, screen_cm, rng("calibrator")), touches)
         self._arrivals = LiveArrivals(env, settings, active, rng("motion model"))
-        self._phone, self._person = Phone(self._arrivals, price, rng("trigger"), None), CalibratedPerson()
+        self._phone = Phone(self._arrivals, price, rng("trigger"), None, screen_cm)
+        self._person = CalibratedPerson()
         kind = RealTimeCalibrations if real_time else LiveCalibrations
         self._calibrations = kind(env, settings, trigger, self._phone, rng, self._arrivals, self._person)
         self.measured_s = {
