@@ -162,3 +162,15 @@ def test_memory_on_a_plug_ins_class_does_not_reach_the_next_run():
             self.done.append(outcome)
 
     assert [row(recording(frames=frames()), Once())["triggers"] for _ in range(2)] == [2, 2]
+
+
+def test_a_postponed_request_that_has_passed_is_withdrawn_and_holds_no_later_one_back():
+    class Twice(Trigger):
+        wakes_on = "second"
+
+        def check(self, phone):
+            return 15 <= phone.time_s < 17 or phone.time_s == 23
+
+    session = recording(frames=frames(40, labelled=lambda time: time < 10 or time >= 22))
+    found = log(simulate(session, Twice(), calibration={"duration_s": 2}))
+    assert found[4:7] == [(15, "postponed"), (21, "withdrawn"), (23, "trigger")]

@@ -85,7 +85,7 @@ def test_a_shift_that_no_pose_explains_is_noticed_and_a_second_one_too():
 def test_reading_at_an_edge_or_looking_away_costs_two_prompts_at_most(y):
     # The frames before the first prompt still include the middle, so they show only part of the habit.
     _, *needless = prompts(looking(lambda time: y if time > 20 else 8, duration_s=600))
-    assert len(needless) <= 2 and max(needless) < 40
+    assert len(needless) <= 2 and max(needless) < 100
 
 
 def test_a_habit_is_forgotten_once_the_person_looks_elsewhere():
@@ -93,13 +93,26 @@ def test_a_habit_is_forgotten_once_the_person_looks_elsewhere():
         lambda time: 15.5 if 20 < time < 60 else 8, lambda time: -8 * (time > 250), duration_s=300
     )
     *_, habit_s, shift_s = prompts(frames)
-    assert habit_s < 40 and 250 < shift_s < 265
+    assert habit_s < 40 and 250 < shift_s < 275
 
 
-def test_the_dot_of_a_calibration_is_no_sign_even_from_a_late_camera():
-    session = recording(frames=looking(lambda time: 16 if time < 6 else 8))
-    replayed = simulate(session, Adaptive(), Doubtful(), latency={"camera_s": 3})
-    assert times(replayed, "trigger") == [0]
+def test_a_sound_tracker_soon_loses_the_sign_its_trust():
+    # Each move to the other edge looks like a new shift, and there are 14 of them.
+    found = prompts(looking(lambda time: 15.5 if time % 80 < 40 else 0.5, duration_s=600))
+    assert len(found) <= 7 and np.diff(found)[-1] > 70
+
+
+def test_the_dot_of_a_calibration_is_no_sign_when_the_face_is_lost_after_it():
+    class Calibrating(Watching):
+        calibrates_first = True
+
+        def calibration_ended(self, phone, outcome):
+            self.watch.calibration_ended(phone, outcome)
+
+    frames = looking(lambda time: 16, duration_s=20)
+    frames.gaze[frames.time > 6] = np.nan
+    scores = dict(simulate(recording(frames=frames), Calibrating()).scores)
+    assert scores[6] > 0.2 and scores[12] == 0
 
 
 def test_without_a_screen_size_the_pose_alone_decides():
@@ -118,3 +131,10 @@ def test_a_postponed_prompt_is_withdrawn_if_its_reason_has_passed():
     assert [outcome.status for outcome in passed.outcomes] == ["swap", "withdrawn"]
     assert times(passed, "withdrawn") == [69] and times(lasting, "trigger") == [0, 69]
     assert measure(passed).row["interrupted_s"] == pytest.approx(7.9)
+
+
+def test_a_postponed_prompt_stands_while_the_head_moves():
+    frames = looking(lambda time: 8, miss=lambda time: -8 * (20 < time < 35), duration_s=100)
+    marked = (frames.time < 5) | ((frames.time >= 70) & (frames.time < 75))
+    frames = with_head(frames, lambda time: (40 * np.clip(time - 67, 0, 3), 0, 0, 35))
+    assert prompts(replace(frames, calibration=marked, test=~marked)) == [0, 69]

@@ -32,7 +32,7 @@ class SharedFit:
 
     def estimates(self, frames: Observations, rows: slice) -> Floats:
         """Rounding depends on a block's bounds, so every run uses the same blocks."""
-        parts = [np.empty((0, 2))]
+        parts: list[Floats] = [np.empty((0, 2))]
         for start in range(rows.start - (rows.start - self.first_row) % _BLOCK, rows.stop, _BLOCK):
             first = max(start, 0)
             if first not in self._blocks:

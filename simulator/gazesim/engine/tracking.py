@@ -62,7 +62,8 @@ class Tracking:
 
     def shared_estimates(self, rows: slice) -> Floats | None:
         """The present calibrator's estimates for any rows, where runs share them. Scoring needs most of them anyway."""
-        if self._shared is None:
+        # With hindsight, the shared estimates rest on true activities, which a trigger may not see.
+        if self._shared is None or self._hindsight:
             return None
         return self._shared.estimates(self.frames, slice(rows.start, rows.stop))[:: rows.step]
 

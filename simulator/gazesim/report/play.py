@@ -121,7 +121,13 @@ class Dashboard:
         self._row = measured.row
         self._error_cm, frames = measured.tables["timeline"]["error_cm", "frames"].to_numpy().T
         self._frames, self._total_cm = np.cumsum(frames), np.nancumsum(self._error_cm * frames)
-        self._steps = [event for event in done.events if event.kind in _STATES]
+        # A deferred request can be withdrawn too, but that ends no attempt.
+        ended_s = {outcome.ended_s for outcome in done.outcomes if outcome.status == "withdrawn"}
+        self._steps = [
+            event
+            for event in done.events
+            if event.kind in _STATES and (event.kind != "withdrawn" or event.time_s in ended_s)
+        ]
         self._prompts_s = [event.time_s for event in done.events if event.kind == "trigger"]
 
     def at(self, now_s: float) -> Panel:

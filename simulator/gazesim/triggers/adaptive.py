@@ -86,7 +86,7 @@ class Adaptive(Trigger):
 
     def still_wants(self, phone: Phone) -> bool:
         """While the person moves there is nothing to weigh, so the request stands."""
-        self._weigh_at_s = 0.0
+        self._offer, self._weigh_at_s = None, 0.0
         return self.check(phone) is not None or self._stay is None
 
     def calibration_ended(self, phone: Phone, outcome: Outcome) -> None:

@@ -53,7 +53,7 @@ class Trigger:
 
     def still_wants(self, phone: Phone) -> bool:
         """Whether to show a prompt that had to wait for a recording's next calibration frames."""
-        return True
+        return bool(self.check(phone))
 
     def calibration_ended(self, phone: Phone, outcome: Outcome) -> None:
         """Hear how an attempt ended. Count a state as seen only if `outcome.swapped`."""

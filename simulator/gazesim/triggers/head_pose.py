@@ -48,9 +48,6 @@ class HeadPose(Trigger):
     def next_alarm_s(self, phone: Phone) -> float:
         return next_look_s(phone)
 
-    def still_wants(self, phone: Phone) -> bool:
-        return self.check(phone) is not None
-
     def calibration_ended(self, phone: Phone, outcome: Outcome) -> None:
         if not outcome.swapped or outcome.collect_start_s is None or outcome.collect_end_s is None:
             return
