@@ -139,6 +139,18 @@ def test_its_matched_timer_collects_for_as_long():
     assert max(own) < 4.5 and timer == pytest.approx(own, abs=0.01)
 
 
+def test_it_beats_its_matched_timer_on_modelled_people():
+    # With steps of one length, an evenly spaced timer would often meet the changes by luck.
+    steps = {"sitting": 187, "lying": 71, "walking": 183, "standing": 119}
+    script = [{"activity": name, "duration_s": duration_s} for name, duration_s in steps.items()]
+    scenario = {
+        "sessions": [{"profile": "eyemu", "participants": 24, "script": script}],
+        "policies": [{"name": "adaptive"}, {"name": "matched-timer", "match": "adaptive"}],
+    }
+    errors = dict(gazesim.run(scenario, jobs=1).summary["policy", "error_cm"].rows())
+    assert errors["adaptive"] < errors["matched-timer"] - 0.03
+
+
 def test_a_dearer_interruption_gives_fewer_prompts():
     script = [Step(activity=name, duration_s=60) for name in ("sitting", "lying", "walking", "standing")]
     session = Session(generate("knob", 1, PROFILES["eyemu"], script, 0))
