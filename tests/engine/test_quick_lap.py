@@ -17,6 +17,9 @@ class AsksAt20(Trigger):
     def check(self, phone):
         return phone.time_s == 20 and Request("now", duration_s=self.duration_s)
 
+    def still_wants(self, phone):
+        return True
+
 
 @pytest.mark.parametrize(
     ("asked_s", "task", "end_s"), [(2, "pursuit", 23), (9, "pursuit", 26), (2, "nine-point", 26)]

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import shutil
+import threading
 import zipfile
 from collections.abc import Callable
 from contextlib import suppress
@@ -20,6 +21,9 @@ from gazesim.vision.pictures import Pictures
 
 Arrays = tuple[NDArray[Any], ...]
 
+# NumPy reads a file's header with `ast`, which in Python 3.11 can fail when two threads use it at once.
+_READING = threading.Lock()
+
 
 def content_key(*parts: object) -> str:
     """A name for `parts`, this package's code, and the libraries that read pictures."""
@@ -29,7 +33,7 @@ def content_key(*parts: object) -> str:
 def cached(pictures: Pictures, key: str, part: str, compute: Callable[[], Arrays]) -> Arrays:
     """The stored arrays, or else those of `compute`, which are then stored. A damaged entry is recomputed."""
     path = cache_folder("vision") / pictures.digest / key / f"{part}.npz"
-    with suppress(OSError, ValueError, EOFError, zipfile.BadZipFile), path.open("rb") as file:
+    with suppress(OSError, ValueError, EOFError, zipfile.BadZipFile), path.open("rb") as file, _READING:
         arrays = tuple(np.lib.npyio.NpzFile(file).values())
         # The cache drops what was used longest ago, and many disks do not record reads.
         os.utime(path)
